@@ -1,0 +1,3 @@
+from seaglass.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,53 @@
+"""Messages, progress bars and JSON summaries."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from seaglass.core.progress import Progress, silent
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that a file name cannot steer the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def say(line: str) -> None:
+    """Write one line to standard error, over any progress bar."""
+    erase = "\r\x1b[K" if sys.stderr.isatty() else ""
+    print(erase + printable(line), file=sys.stderr)
+
+
+def print_json(summary: object) -> None:
+    print(json.dumps(summary, indent=2, default=str, allow_nan=False))
+
+
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace existing outputs")
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A listener that draws one bar per stage, on a terminal only."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from tqdm import tqdm
+
+    bars: dict[str, Any] = {}
+
+    def show(stage: str, done: int, total: int | None) -> None:
+        if stage not in bars:
+            bars[stage] = tqdm(desc=printable(stage), total=total, initial=done, leave=False)
+        bars[stage].update(done - bars[stage].n)
+        if done == total:
+            bars.pop(stage).close()
+
+    try:
+        yield show
+    finally:
+        for bar in bars.values():
+            bar.close()

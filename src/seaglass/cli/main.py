@@ -1,0 +1,56 @@
+"""Finds the command, runs it, and turns errors into one line and an exit status."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from seaglass.cli.console import say
+from seaglass.core.errors import SeaglassError, UsageError
+from seaglass.core.version import __version__
+
+# "evaluate match" lives in cli/evaluate_match.py, with add_arguments(parser) and run(args).
+COMMANDS: dict[str, str] = {}
+GROUPS = {
+    "evaluate": "score a method against references",
+    "train": "train a model on your own data",
+}
+
+
+def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
+    """Import only the command that `argv` names, which keeps start-up short."""
+    parser = argparse.ArgumentParser(
+        prog="seaglass",
+        description="Restore underwater photos and video; match and mosaic side-scan sonar.",
+        epilog="Exit status: 0 done; 1 some input failed, or no match was found; 2 wrong usage.",
+    )
+    parser.add_argument("--version", action="version", version=f"seaglass {__version__}")
+    branches = {"": parser.add_subparsers(metavar="COMMAND", required=True)}
+    for name, summary in COMMANDS.items():
+        group, _, word = name.rpartition(" ")
+        if group not in branches:
+            parent = branches[""].add_parser(group, help=GROUPS[group])
+            branches[group] = parent.add_subparsers(metavar="WHAT", required=True)
+        command = branches[group].add_parser(word, help=summary, description=summary)
+        words = name.split()
+        if list(argv[: len(words)]) == words:
+            module = import_module(f"seaglass.cli.{'_'.join(words)}")
+            module.add_arguments(command)
+            command.add_argument(
+                "--json", action="store_true", help="put a summary on standard output, as JSON"
+            )
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    try:
+        args = build_parser(argv).parse_args(argv)
+        return int(args.run(args))
+    except SeaglassError as error:
+        say(f"seaglass: {error}")
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        say("seaglass: interrupted.")
+        return 130

@@ -1,0 +1,1 @@
+"""Errors, limits and whole-or-nothing writes, shared by every other folder."""

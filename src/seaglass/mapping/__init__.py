@@ -1,0 +1,1 @@
+"""Overlaps between survey lines, track correction and rendering."""

@@ -1,0 +1,1 @@
+"""Registration of side-scan images. Arrays in, arrays out."""

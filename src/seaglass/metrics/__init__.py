@@ -1,0 +1,1 @@
+"""Scores for restored photos and for registrations."""

@@ -1,0 +1,1 @@
+"""Modelled water and seabed, which give tests and demos a known truth."""

@@ -1,0 +1,1 @@
+"""Side-scan log readers and ping processing."""
