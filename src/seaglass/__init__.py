@@ -10,7 +10,15 @@ if TYPE_CHECKING:
     pass
 
 # Each name loads on first use, so that a photo job never pays for importing GDAL or SciPy.
-_HOMES: dict[str, str] = {}
+_HOMES = {
+    "match": "jobs.match",
+    "match_files": "jobs.match",
+    "Match": "matching.result",
+    "evaluate_match": "jobs.evaluate_match",
+    "info": "jobs.info",
+    "waterfall": "jobs.waterfall",
+    "mosaic": "jobs.mosaic",
+}
 
 
 def __getattr__(name: str) -> Any:

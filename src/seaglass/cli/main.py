@@ -10,7 +10,17 @@ from seaglass.core.errors import SeaglassError, UsageError
 from seaglass.core.version import __version__
 
 # "evaluate match" lives in cli/evaluate_match.py, with add_arguments(parser) and run(args).
-COMMANDS: dict[str, str] = {}
+COMMANDS = {
+    "demo": "make sample inputs, run both halves, and say what to open",
+    "enhance": "restore colour and contrast in photos and video",
+    "match": "register two side-scan images of the same seabed",
+    "info": "say what a sonar log holds",
+    "waterfall": "draw a sonar log, ping by ping",
+    "mosaic": "turn side-scan logs into a map in which the passes line up",
+    "evaluate enhance": "score restored photos",
+    "evaluate match": "score a matching method on pairs with known ties",
+    "train fast": "train or fine-tune the default photo model",
+}
 GROUPS = {
     "evaluate": "score a method against references",
     "train": "train a model on your own data",
