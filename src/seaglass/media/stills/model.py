@@ -1,0 +1,53 @@
+"""A photo in memory: pixels exactly as stored, and what must travel with them."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from seaglass.core.arrays import Array
+from seaglass.core.limits import MAX_PHOTO_PIXELS
+from seaglass.media.stills.metadata import Metadata
+
+
+class Unsupported(ValueError):
+    """The file is sound, but cannot be handled without losing something."""
+
+
+@dataclass(frozen=True)
+class Photo:
+    """Pixels are never turned: the EXIF orientation stays beside them, and so counts once."""
+
+    pixels: Array  # H x W x 1 (grey) or 3 (RGB); uint8, uint16 or float32
+    alpha: Array | None = None  # H x W, of the same type, not premultiplied
+    metadata: Metadata = field(default_factory=Metadata)
+    # The source's chroma resolution where it was lossy. Storing more would only cost time.
+    subsampling: str | None = None
+
+    @classmethod
+    def from_channels(
+        cls, channels: Array, metadata: Metadata, subsampling: str | None = None
+    ) -> "Photo":
+        """From H x W, or H x W x 1 to 4, where an even count ends in alpha."""
+        channels = np.atleast_3d(channels)
+        if channels.shape[2] % 2:
+            return cls(np.ascontiguousarray(channels), None, metadata, subsampling)
+        return cls(channels[..., :-1].copy(), channels[..., -1].copy(), metadata, subsampling)
+
+    def channels(self) -> Array:
+        return self.pixels if self.alpha is None else np.dstack([self.pixels, self.alpha])
+
+
+def check_size(width: int, height: int) -> None:
+    """Call with the header's claim, before anything is allocated."""
+    if width * height > MAX_PHOTO_PIXELS:
+        raise Unsupported(
+            f"is {width:,} x {height:,} pixels; the limit is {MAX_PHOTO_PIXELS // 10**6} megapixels"
+        )
+
+
+def as_rgb(channels: Array) -> Array:
+    """Grey, with or without alpha, as RGB or RGBA."""
+    if channels.shape[2] > 2:
+        return channels
+    return np.dstack([cv2.cvtColor(channels[..., 0], cv2.COLOR_GRAY2RGB), channels[..., 1:]])
