@@ -1,0 +1,92 @@
+"""Measures, block by block, how far a warp is from the truth and how clearly that shows."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from seaglass.core.arrays import Array
+from seaglass.matching.pose import pixel_grid
+from seaglass.matching.scene import View
+from seaglass.matching.warp import Warp
+
+CELL = 8  # samples between blocks
+BLOCK_CELLS = 3  # a block is this many cells a side
+REACH = 4  # samples searched each way
+
+_SHIFTS = pixel_grid(np.arange(-REACH, REACH + 1), np.arange(-REACH, REACH + 1)).reshape(-1, 2)
+_APART = ((_SHIFTS[:, None] - _SHIFTS) ** 2).sum(axis=2) > 4
+
+Window = tuple[slice, slice]  # rows and columns of a view
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """One row for each block that both images show."""
+
+    points_a: Array
+    points_b: Array  # where the block correlates best, with either sign
+    clarity: Array  # lead of that peak over any other place, in standard deviations of chance
+
+    def __len__(self) -> int:
+        return len(self.clarity)
+
+    def __getitem__(self, chosen: Array) -> "Blocks":
+        return Blocks(self.points_a[chosen], self.points_b[chosen], self.clarity[chosen])
+
+
+def join(parts: list[Blocks]) -> Blocks:
+    return Blocks(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+def measure(a: View, b: View, warp: Warp, window: Window) -> Blocks:
+    """Lay B over a window of A, and correlate every block at each small shift."""
+    rows, columns = (side // CELL for side in a.usable[window].shape)
+    height, width = rows * CELL, columns * CELL
+    top, left = window[0].start, window[1].start
+    window = slice(top, top + height), slice(left, left + width)
+    # One more cell all round holds the shifts. The warp is smooth, so it is taken once a cell.
+    centres = pixel_grid(np.arange(-2, columns + 2), np.arange(-2, rows + 2)) * CELL
+    centres = a.to_pixels(centres + np.add((left, top), (CELL - 1) / 2))
+    coarse = b.to_samples(warp(centres)).astype(np.float32)
+    margin = 2 * CELL - REACH
+    places = cv2.resize(coarse, None, fx=CELL, fy=CELL)[margin:-margin, margin:-margin]
+    laid = cv2.remap(b.texture, places, None, cv2.INTER_CUBIC)
+    unshifted = slice(REACH, -REACH), slice(REACH, -REACH)
+    shared = cv2.remap(b.usable, places[unshifted], None, cv2.INTER_NEAREST) * a.usable[window]
+    fixed = a.texture[window] * shared
+
+    def per_cell(values: Array) -> Array:
+        return cv2.resize(values, (columns, rows), interpolation=cv2.INTER_AREA)
+
+    def per_block(cells: Array) -> Array:
+        return cv2.blur(cells, (BLOCK_CELLS,) * 2, borderType=cv2.BORDER_CONSTANT)
+
+    cover = per_cell(shared)
+    middle = shared[CELL // 2 :: CELL, CELL // 2 :: CELL] > 0
+    seen = middle & (cover > 0.5) & (per_block(cover) > 0.4)
+    products = cv2.merge(
+        [per_cell(fixed * laid[y : y + height, x : x + width]) for x, y in _SHIFTS + REACH]
+    )
+    chance = np.sqrt(per_block(per_cell(fixed * fixed))[seen]) / (CELL * BLOCK_CELLS) + 1e-6
+    shift, clarity = _peaks(per_block(products)[seen] / chance[:, None])
+    points_a = centres[2:-2, 2:-2][seen]
+    return Blocks(points_a, warp(points_a + shift * a.step), clarity)
+
+
+def _peaks(surfaces: Array) -> tuple[Array, Array]:
+    """The shift of each surface's strongest peak, and its clarity. A ridge has none."""
+    each = np.arange(len(surfaces))
+    best = np.abs(surfaces).argmax(axis=1)
+    surfaces = surfaces * np.sign(surfaces[each, best])[:, None]
+    peak = surfaces[each, best]
+    elsewhere = surfaces * _APART[best]
+    spread = np.sqrt((elsewhere**2).sum(axis=1) / _APART[best].sum(axis=1))
+    interior = (np.abs(_SHIFTS[best]) < REACH).all(axis=1)
+    clarity = interior * (peak - elsewhere.max(axis=1)) / np.maximum(spread, 1.0)
+    shift = _SHIFTS[best].astype(float)
+    for axis, stride in enumerate((1, 2 * REACH + 1)):
+        before = surfaces[each, best - stride * interior]
+        after = surfaces[each, best + stride * interior]
+        shift[:, axis] += (after - before) / (2 * (peak - np.minimum(before, after)) + 1e-6)
+    return shift, clarity

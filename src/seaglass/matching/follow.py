@@ -1,0 +1,110 @@
+"""Carries a match from one window over the whole overlap, then sharpens it.
+
+The work goes tile by tile, so time and memory grow in step with the length of a strip.
+"""
+
+from itertools import pairwise, product
+
+import numpy as np
+
+from seaglass.core.arrays import Array
+from seaglass.core.progress import Progress
+from seaglass.matching.blocks import CELL, Window, join, measure
+from seaglass.matching.growth import Fit, fit_blocks, grow, views_for
+from seaglass.matching.pose import fit_affine, inside, pixel_grid
+from seaglass.matching.scene import Scene, View
+from seaglass.matching.search import search_near
+from seaglass.matching.verdict import CONTINUES
+from seaglass.matching.votes import elect
+from seaglass.matching.warp import Warp
+
+TILE = 40 * CELL  # samples a side, at most
+_MOST_SAMPLES = 3e6  # no finer view is made
+
+
+def tiles(view: View) -> list[Window]:
+    """Windows of nearly equal size, on one grid of cells, that hold something usable."""
+    sides = []
+    for length in view.usable.shape:
+        edges = np.linspace(0, length // CELL, -(-length // TILE) + 1).astype(int) * CELL
+        sides.append([slice(*pair) for pair in pairwise(edges.tolist())])
+    return [(rows, cols) for rows, cols in product(*sides) if view.usable[rows, cols].any()]
+
+
+def tile_around(view: View, point_px: Array) -> Window:
+    starts = np.minimum(
+        view.to_samples(point_px)[::-1] - TILE / 2, np.subtract(view.usable.shape, TILE)
+    )
+    top, left = np.maximum(starts, 0).astype(int).tolist()
+    return slice(top, top + TILE), slice(left, left + TILE)
+
+
+def follow(a: Scene, b: Scene, seed: Fit, progress: Progress) -> Fit:
+    """Each tile starts from the nearest one that has matched, so drift may build up freely."""
+    view_a, view_b = views_for(a, b, seed.warp.affine, seed.step)
+    if max(view_a.usable.shape) <= TILE:
+        return seed
+    windows = tiles(view_a)
+    lattices = [_lattice(view_a, window) for window in windows]
+    solved, centres, tried = [seed], [seed.inliers.points_a.mean(axis=0)], 0
+    order = np.argsort([np.linalg.norm(points.mean(axis=0) - centres[0]) for points in lattices])
+    for done, index in enumerate(order):
+        progress("following", done, len(order))
+        centre = lattices[index].mean(axis=0)
+        distances = np.linalg.norm(centres - centre, axis=1)
+        guess = _continued(solved[distances.argmin()], centre)
+        if not inside(guess(lattices[index]), b.shape).any():
+            continue
+        fit = _match_tile(view_a, view_b, guess, windows[index], distances.min())
+        if fit is None:
+            tried += len(measure(view_a, view_b, guess, windows[index]))
+        else:
+            solved.append(fit)
+            centres.append(fit.inliers.points_a.mean(axis=0))
+            tried += fit.tried
+    progress("following", len(order), len(order))
+    blocks = join([fit.inliers for fit in solved[1:] or solved])
+    whole = fit_blocks(blocks, seed.warp.affine, seed.step, 1.5)
+    return Fit(whole.warp, whole.inliers, max(tried, seed.tried), seed.step) if whole else seed
+
+
+def sharpen(a: Scene, b: Scene, fit: Fit, finest_step: float) -> Fit:
+    """Refit more freely, at ever finer sampling while the two images share finer detail."""
+    finest_step = max(finest_step, np.sqrt(a.usable.size / _MOST_SAMPLES))
+    levels = max(int(np.ceil(np.log2(fit.step / finest_step) - 0.25)), 0)
+    steps = np.geomspace(fit.step, finest_step, levels + 1)
+    for step in steps[1:] if levels else steps:
+        view_a, view_b = views_for(a, b, fit.warp.affine, step)
+        windows = [w for w in tiles(view_a) if inside(fit.warp(_lattice(view_a, w)), b.shape).any()]
+        blocks = [measure(view_a, view_b, fit.warp, window) for window in windows]
+        finer = fit_blocks(join(blocks), fit.warp.affine, step, 1.2) if blocks else None
+        if finer is None or finer.share < 0.7 * fit.share:
+            break
+        fit = finer
+    return fit
+
+
+def _lattice(view: View, window: Window) -> Array:
+    """Points spread over a window, in pixels."""
+    rows, columns = (np.linspace(side.start, side.stop - 1, 12) for side in window)
+    return view.to_pixels(pixel_grid(columns, rows).reshape(-1, 2))
+
+
+def _continued(fit: Fit, towards: Array) -> Warp:
+    """The affine map of the part of a fit that lies nearest to a point."""
+    points_a, points_b = fit.inliers.points_a, fit.inliers.points_b
+    distances = np.linalg.norm(points_a - towards, axis=1)
+    weights = np.exp((distances.min() - distances) / (TILE / 6 * fit.step))
+    return Warp.flat(fit_affine(points_a, points_b, weights, fit.warp.affine, CELL * fit.step))
+
+
+def _match_tile(a: View, b: View, guess: Warp, window: Window, gap_px: float) -> Fit | None:
+    """Grow the guess; if the trail is lost, as after blank ground, search around it."""
+    fit = grow(a, b, guess, window)
+    if fit is None or fit.share < 0.3:
+        step = float(a.step.mean())
+        reach_px = min(16 * step + 0.15 * gap_px, TILE * step)
+        sightings = search_near(a, b, window, guess.affine, [guess.affine[:, :2]], reach_px)
+        others = [grow(a, b, Warp.flat(g.affine), window) for g in elect(sightings, b, 2)]
+        fit = max(filter(None, [fit, *others]), key=lambda each: each.evidence, default=None)
+    return fit if fit and fit.evidence >= CONTINUES else None

@@ -1,0 +1,69 @@
+"""Grows a guess into a warp over one window of A, and weighs the evidence for it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seaglass.core.arrays import Array
+from seaglass.matching.blocks import BLOCK_CELLS, CELL, Blocks, Window, measure
+from seaglass.matching.pose import scale_of
+from seaglass.matching.scene import Scene, View
+from seaglass.matching.warp import Warp, fit_warp
+
+_CLEAR = 1.0  # the clarity from which a block counts
+_FEWEST_BLOCKS = 4
+_MOST_ROUNDS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    warp: Warp
+    inliers: Blocks
+    tried: int  # blocks that both images show
+    step: float  # pixels of A in a sample
+
+    @property
+    def evidence(self) -> float:
+        """The inliers' clarity, summed so that each pixel counts once and no block for much."""
+        return float((np.minimum(self.inliers.clarity, 6) - _CLEAR).sum()) / BLOCK_CELLS**2
+
+    @property
+    def share(self) -> float:
+        return len(self.inliers) / self.tried
+
+
+def views_for(a: Scene, b: Scene, affine: Array, step: float) -> tuple[View, View]:
+    """A at `step`, and B at the sampling that shows the same detail."""
+    return a.view(step), b.view(*(step * np.linalg.norm(affine[:, :2], axis=1)))
+
+
+def fit_blocks(blocks: Blocks, guess: Array, step: float, smooth_cells: float) -> Fit | None:
+    """A warp through the clear blocks, or None if too few agree on a possible one."""
+    clear = blocks[blocks.clarity > _CLEAR]
+    if len(clear) < _FEWEST_BLOCKS:
+        return None
+    tolerance_px = step * scale_of(guess)
+    warp, distances = fit_warp(
+        clear.points_a,
+        clear.points_b,
+        np.minimum(clear.clarity, 4) ** 2,
+        guess,
+        spacing_px=CELL * step,
+        tolerance_px=tolerance_px,
+        smooth_nodes=smooth_cells,
+    )
+    inliers = clear[distances < 1.25 * tolerance_px]
+    return Fit(warp, inliers, len(blocks), step) if len(inliers) >= _FEWEST_BLOCKS else None
+
+
+def grow(a: View, b: View, warp: Warp, window: Window) -> Fit | None:
+    """Measure and refit for as long as that brings in more of the window."""
+    best = None
+    for _ in range(_MOST_ROUNDS):
+        fit = fit_blocks(measure(a, b, warp, window), warp.affine, float(a.step.mean()), 2.0)
+        if fit is None:
+            break
+        if best is not None and fit.evidence < 1.08 * best.evidence + 0.3:
+            return max(best, fit, key=lambda each: each.evidence)
+        best, warp = fit, fit.warp
+    return best

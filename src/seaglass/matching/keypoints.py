@@ -1,0 +1,110 @@
+"""Keypoints paired by cross-check and RANSAC, for any detector and any descriptor."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from seaglass.core.arrays import Array
+from seaglass.matching.pose import Prior, is_plausible
+from seaglass.matching.scene import Scene
+from seaglass.matching.votes import Guess
+
+Keypoints = Sequence[cv2.KeyPoint]
+TOLERANCE_PX = 5.0
+_MOST_KEYPOINTS = 8000
+
+
+@dataclass(frozen=True)
+class Features:
+    """A detector and a descriptor, both of an 8-bit grey image.
+
+    `describe` returns the keypoints that it kept, and a row for each: uint8 rows are compared
+    bit by bit, float32 rows by distance.
+    """
+
+    detect: Callable[[Array, Array], Keypoints]
+    describe: Callable[[Array, Keypoints], tuple[Keypoints, Array]]
+
+
+def _from_opencv(create: Callable[[], cv2.Feature2D]) -> Features:
+    return Features(
+        lambda grey, mask: create().detect(grey, mask),
+        lambda grey, keypoints: create().compute(grey, keypoints),
+    )
+
+
+SIFT = _from_opencv(cv2.SIFT.create)
+BRISK = _from_opencv(cv2.xfeatures2d.BRISK.create)
+
+
+@dataclass(frozen=True, eq=False)
+class Paired:
+    points_a: Array  # RANSAC's inliers
+    points_b: Array
+    affine: Array
+    tried: int  # pairs that passed the cross-check
+
+    def guess(self, step: float) -> Guess:
+        return Guess(self.affine, np.median(self.points_a, axis=0), step)
+
+
+def pair_keypoints(
+    a: Scene,
+    b: Scene,
+    features: Features,
+    prior: Prior | None = None,
+    *,
+    most_pixels: int = 4_000_000,
+    blur_px: float = 0.0,
+) -> Paired | None:
+    """Both images shrink alike until the smaller has `most_pixels`, or the larger 4 times that."""
+    smaller, larger = sorted([a.usable.size, b.usable.size])
+    shrink = max(1.0, np.sqrt(max(smaller, larger / 4) / most_pixels))
+    # Descriptors are not mirror-proof, so a mirrored prior has to flip the image itself.
+    flip = prior is not None and bool(np.linalg.det(prior.affine[:, :2]) < 0)
+    points_a, rows_a = _extract(a, features, shrink, blur_px, flip=False)
+    points_b, rows_b = _extract(b, features, shrink, blur_px, flip=flip)
+    if min(len(points_a), len(points_b)) < 4:
+        return None
+    norm = cv2.NORM_HAMMING if rows_a.dtype == np.uint8 else cv2.NORM_L2
+    mutual = cv2.BFMatcher(norm, crossCheck=True).match(rows_a, rows_b)
+    points_a = points_a[[pair.queryIdx for pair in mutual]]
+    points_b = points_b[[pair.trainIdx for pair in mutual]]
+    if prior is not None and prior.max_shift_px is not None:
+        near = prior.shifts(points_a, points_b) <= prior.max_shift_px
+        points_a, points_b = points_a[near], points_b[near]
+    if len(points_a) < 4:
+        return None
+    affine, agree = cv2.estimateAffine2D(
+        points_a, points_b, ransacReprojThreshold=TOLERANCE_PX * shrink, maxIters=10_000
+    )
+    if affine is None or not is_plausible(affine, mirrored=flip):
+        return None
+    inliers = agree.ravel() > 0
+    return Paired(points_a[inliers], points_b[inliers], affine, len(mutual))
+
+
+def _extract(
+    scene: Scene, features: Features, shrink: float, blur_px: float, *, flip: bool
+) -> tuple[Array, Array]:
+    """Keypoints in the scene's own pixels, and their descriptors."""
+    amplitude, usable = scene.averaged(np.full(2, shrink))
+    if flip:
+        amplitude, usable = cv2.flip(amplitude, 1), cv2.flip(usable, 1)
+    mask = cv2.erode(usable.astype(np.uint8), np.ones((7, 7), np.uint8))
+    if not mask.any():
+        return np.empty((0, 2)), np.empty((0, 0))
+    low, middle, high = np.percentile(amplitude[mask > 0], [0.1, 50, 99.9])
+    amplitude = np.where(usable > 0, amplitude, np.float32(middle))
+    if blur_px:
+        amplitude = cv2.GaussianBlur(amplitude, (0, 0), blur_px)
+    grey = np.clip((amplitude - low) / (high - low + 1e-30) * 255, 0, 255).astype(np.uint8)
+    # Detectors that use threads return keypoints in any order, which RANSAC would pass on.
+    found = sorted(features.detect(grey, mask), key=lambda k: (-k.response, k.pt, k.angle))
+    kept, rows = features.describe(grey, found[:_MOST_KEYPOINTS]) if found else ((), mask[:0])
+    points = np.array([keypoint.pt for keypoint in kept]).reshape(-1, 2)
+    if flip:
+        points[:, 0] = grey.shape[1] - 1 - points[:, 0]
+    return (points + 0.5) * np.divide(scene.shape, grey.shape)[::-1] - 0.5, rows

@@ -1,0 +1,76 @@
+"""The table of matching methods, and the call that runs one on two arrays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from seaglass.core.arrays import Array
+from seaglass.core.errors import UsageError
+from seaglass.core.progress import Progress, silent
+from seaglass.matching.dense import match_dense
+from seaglass.matching.pose import Prior
+from seaglass.matching.result import Finding, Match
+from seaglass.matching.scene import Scene
+
+SMALLEST_PX = 48
+MOST_PIXELS = 250_000_000
+
+
+@dataclass(frozen=True)
+class Method:
+    summary: str
+    run: Callable[[Scene, Scene, Prior | None, Progress], Finding | str]  # or why it found none
+
+
+METHODS = {
+    "dense": Method("correlates areas of seabed; works from either side", match_dense),
+}
+
+
+def register(
+    a: Array,
+    b: Array,
+    method: str = "dense",
+    *,
+    mask_a: Array | None = None,
+    mask_b: Array | None = None,
+    prior: Prior | None = None,
+    progress: Progress = silent,
+) -> Match:
+    """Match two 2-D images of echo strength. NaN, and zero in a mask, mark what to ignore."""
+    if method not in METHODS:
+        raise UsageError(f"unknown method {method!r}. Choose from {', '.join(METHODS)}.")
+    _check("A", a, mask_a)
+    _check("B", b, mask_b)
+    outcome = _run(METHODS[method], (a, b), (mask_a, mask_b), prior, progress)
+    if isinstance(outcome, str):
+        return Match(method, a.shape, b.shape, outcome)
+    return Match(method, a.shape, b.shape, **vars(outcome))
+
+
+def _check(name: str, image: Array, mask: Array | None) -> None:
+    if image.ndim != 2 or image.dtype.kind not in "buif":
+        raise UsageError(f"{name} must be a 2-D array of numbers, not {image.dtype} {image.shape}.")
+    if image.size > MOST_PIXELS:
+        raise UsageError(f"{name} has over {MOST_PIXELS:,} pixels. Match it in parts.")
+    if mask is not None and mask.shape != image.shape:
+        raise UsageError(
+            f"the mask of {name} has shape {mask.shape}, but {name} has {image.shape}."
+        )
+
+
+def _run(
+    method: Method,
+    images: tuple[Array, Array],
+    masks: tuple[Array | None, Array | None],
+    prior: Prior | None,
+    progress: Progress,
+) -> Finding | str:
+    scenes = []
+    for name, image, mask in zip("AB", images, masks, strict=True):
+        if min(image.shape) < SMALLEST_PX:
+            height, width = image.shape
+            return f"{name} is too small: {width} x {height} px, with a side under {SMALLEST_PX}."
+        scenes.append(Scene(image, mask))
+        if scenes[-1].area < SMALLEST_PX**2:
+            return f"{name} is blank: nearly all of it is uniform, masked or missing."
+    return method.run(scenes[0], scenes[1], prior, progress)

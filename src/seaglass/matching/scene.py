@@ -1,0 +1,120 @@
+"""One image made ready for matching: its usable pixels, and its texture at any sampling."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from seaglass.core.arrays import Array
+from seaglass.matching.masks import seabed_mask
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A scene sampled every `step` (x, y) pixels. Its arrays are float32, and 0 where unusable."""
+
+    relief: Array  # log amplitude, less its local mean
+    usable: Array  # 0 or 1
+    step: Array
+
+    def to_pixels(self, samples: Array) -> Array:
+        return (samples + 0.5) * self.step - 0.5
+
+    def to_samples(self, pixels: Array) -> Array:
+        return (pixels + 0.5) / self.step - 0.5
+
+    @cached_property
+    def texture(self) -> Array:
+        """What is correlated: free of gain, stripes and dominant directions, of unit variance."""
+        texture = self._levelled(self.relief)
+        for axis in (0, 1):
+            count = self.usable.sum(axis, keepdims=True)
+            texture -= self.usable * (texture.sum(axis, keepdims=True) / (count + 8))
+        return self._levelled(_whitened(texture) * self.usable)
+
+    def _levelled(self, values: Array) -> Array:
+        power = _local_mean(values * values, self.usable, 4.0)
+        return np.clip(values / np.sqrt(power + (0.02 * power.mean() + 1e-12)), -3, 3)
+
+    def clear(self, radius: int, share: float) -> Array:
+        """The samples around which at least this share of a patch is usable."""
+        return cv2.blur(self.usable, (2 * radius + 1,) * 2, borderType=cv2.BORDER_CONSTANT) > share
+
+    def probes(self, count: int, radius: int) -> Array:
+        """Up to `count` pixels (x, y), well spread, around which there is most to recognise."""
+        clear = self.clear(radius, 0.75)
+        spacing = 0.7 * np.sqrt(np.count_nonzero(clear) / count)
+        # Smoothing keeps speckle, which is strongest in shadows, from passing for detail.
+        smooth = cv2.GaussianBlur(self.relief, (0, 0), 1.0)
+        corners = cv2.goodFeaturesToTrack(
+            smooth, count, 1e-4, spacing, mask=clear.view(np.uint8), blockSize=radius
+        )
+        return np.empty((0, 2)) if corners is None else self.to_pixels(corners.reshape(-1, 2))
+
+
+class Scene:
+    """A 2-D image of amplitudes (or, if many are negative, decibels) with NaN as missing."""
+
+    def __init__(self, image: Array, mask: Array | None = None) -> None:
+        amplitude = np.array(image, np.float32, order="C")
+        present = np.isfinite(amplitude)
+        if mask is not None:
+            present &= mask != 0
+        amplitude[~present] = 0
+        self.shape: tuple[int, int] = amplitude.shape
+        self.usable = seabed_mask(amplitude, present)
+        amplitude *= self.usable
+        self.area = int(np.count_nonzero(self.usable))
+        self._halvings = [(amplitude, self.usable.astype(np.float32))]
+        self._views: dict[tuple[int, int], View] = {}
+
+    def view(self, step_x: float, step_y: float | None = None) -> View:
+        """Steps are rounded to a sixth of an octave, so that near requests share one view."""
+        key = round(6 * np.log2(step_x)), round(6 * np.log2(step_y or step_x))
+        if key not in self._views:
+            self._views[key] = self._make_view(2 ** (np.array(key) / 6))
+        return self._views[key]
+
+    def averaged(self, step: Array) -> tuple[Array, Array]:
+        """Mean amplitude over cells of about `step` (x, y) pixels, and which cells are usable."""
+        level = max(int(np.log2(step.min())), 0)
+        while len(self._halvings) <= level:
+            finer = self._halvings[-1]
+            self._halvings.append(_resized(finer, np.array(finer[0].shape[::-1]) / 2))
+        total, share = _resized(self._halvings[level], self.shape[::-1] / step)
+        usable = (share > 0.7).astype(np.float32)
+        return total / np.maximum(share, 0.7) * usable, usable
+
+    def _make_view(self, step: Array) -> View:
+        amplitude, usable = self.averaged(step)
+        # The floor keeps the noise in shadows from outweighing the seabed.
+        logged = np.log1p(amplitude / (0.15 * amplitude.sum() / max(usable.sum(), 1) + 1e-30))
+        relief = (logged - _local_mean(logged, usable, 2.0)) * usable
+        return View(relief, usable, np.divide(self.shape, usable.shape)[::-1])
+
+
+def _resized(layers: tuple[Array, Array], size: Array) -> tuple[Array, Array]:
+    width, height = np.maximum(np.rint(size), 1).astype(int)
+    first, second = (cv2.resize(x, (width, height), interpolation=cv2.INTER_AREA) for x in layers)
+    return first, second
+
+
+def _local_mean(values: Array, usable: Array, sigma: float) -> Array:
+    """Gaussian mean over usable samples only, so that the edge of a mask leaves no outline."""
+    size = (2 * round(2.5 * sigma) + 1,) * 2
+    return cv2.GaussianBlur(values, size, sigma) / (cv2.GaussianBlur(usable, size, sigma) + 1e-6)
+
+
+def _whitened(texture: Array) -> Array:
+    """Flatten the spectrum. Ripples and parallel scars would otherwise match anywhere."""
+    height, width = texture.shape
+    rows, columns = cv2.getOptimalDFTSize(height + 4), cv2.getOptimalDFTSize(width + 4)
+    padded = cv2.copyMakeBorder(texture, 0, rows - height, 0, columns - width, cv2.BORDER_CONSTANT)
+    spectrum = cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)[..., 0]
+    power = cv2.resize(np.abs(spectrum) ** 2, (48, 48), interpolation=cv2.INTER_AREA)
+    power = cv2.GaussianBlur(power, (3, 3), 0, borderType=cv2.BORDER_REFLECT)
+    gain = (power / (power.mean() + 1e-12) + 0.1) ** -0.5
+    spectrum *= cv2.resize(gain, (columns, rows))
+    flags = cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE
+    return cv2.idft(spectrum[..., None].view(np.float32), flags=flags)[:height, :width]
