@@ -15,7 +15,7 @@ def seabed_mask(amplitude: Array, present: Array) -> Array:
     shrink = max(1, round(min(height, width) / _SURVEY_WIDTH_PX))
     small: Array = np.where(usable, amplitude, np.float32(0))
     small = cv2.resize(small, (width // shrink, height // shrink), interpolation=cv2.INTER_AREA)
-    artefacts = _water_column(small) | _surface_return(small)
+    artefacts: Array = _water_column(small) | _surface_return(small)
     return usable & (cv2.resize(artefacts, (width, height)) == 0)
 
 
