@@ -11,8 +11,8 @@ from seaglass.matching.scene import View
 from seaglass.matching.warp import Warp
 
 CELL = 8  # samples between blocks
-BLOCK_CELLS = 3  # a block is this many cells a side
 REACH = 4  # samples searched each way
+_CLEAR = 1.0  # the clarity from which a block is evidence
 
 _SHIFTS = pixel_grid(np.arange(-REACH, REACH + 1), np.arange(-REACH, REACH + 1)).reshape(-1, 2)
 _APART = ((_SHIFTS[:, None] - _SHIFTS) ** 2).sum(axis=2) > 4
@@ -26,13 +26,13 @@ class Blocks:
 
     points_a: Array
     points_b: Array  # where the block correlates best, with either sign
-    clarity: Array  # lead of that peak over any other place, in standard deviations of chance
+    evidence: Array  # 0 where that peak is not clear
 
     def __len__(self) -> int:
-        return len(self.clarity)
+        return len(self.evidence)
 
     def __getitem__(self, chosen: Array) -> "Blocks":
-        return Blocks(self.points_a[chosen], self.points_b[chosen], self.clarity[chosen])
+        return Blocks(self.points_a[chosen], self.points_b[chosen], self.evidence[chosen])
 
 
 def join(parts: list[Blocks]) -> Blocks:
@@ -59,23 +59,38 @@ def measure(a: View, b: View, warp: Warp, window: Window) -> Blocks:
     def per_cell(values: Array) -> Array:
         return cv2.resize(values, (columns, rows), interpolation=cv2.INTER_AREA)
 
-    def per_block(cells: Array) -> Array:
-        return cv2.blur(cells, (BLOCK_CELLS,) * 2, borderType=cv2.BORDER_CONSTANT)
-
-    cover = per_cell(shared)
-    middle = shared[CELL // 2 :: CELL, CELL // 2 :: CELL] > 0
-    seen = middle & (cover > 0.5) & (per_block(cover) > 0.4)
+    cover, energy = per_cell(shared), per_cell(fixed * fixed)
+    seen = (shared[CELL // 2 :: CELL, CELL // 2 :: CELL] > 0) & (cover > 0.5)
     products = cv2.merge(
         [per_cell(fixed * laid[y : y + height, x : x + width]) for x, y in _SHIFTS + REACH]
     )
-    chance = np.sqrt(per_block(per_cell(fixed * fixed))[seen]) / (CELL * BLOCK_CELLS) + 1e-6
-    shift, clarity = _peaks(per_block(products)[seen] / chance[:, None])
     points_a = centres[2:-2, 2:-2][seen]
-    return Blocks(points_a, warp(points_a + shift * a.step), clarity)
+
+    def in_blocks_of(cells: int) -> Blocks:
+        sums, power = (
+            cv2.blur(values, (cells, cells), borderType=cv2.BORDER_CONSTANT)[seen]
+            for values in (products, energy)
+        )
+        chance = np.sqrt(np.maximum(power, 0.05)) / (CELL * cells)
+        shift, clarity = _peaks(sums / chance[:, None])
+        # Blocks overlap, so each counts for one cell; and none counts for much.
+        evidence = np.clip(clarity - _CLEAR, 0, 5) / (3 * cells)
+        return Blocks(points_a, warp(points_a + shift * a.step), evidence)
+
+    small = in_blocks_of(3)
+    if 2 * np.count_nonzero(small.evidence) > len(small):
+        return small
+    # Faint texture shows only over more ground.
+    large = in_blocks_of(7)
+    widespread = np.count_nonzero(large.evidence) > 0.4 * len(large)
+    return large if widespread and large.evidence.sum() > 2 * small.evidence.sum() else small
 
 
 def _peaks(surfaces: Array) -> tuple[Array, Array]:
-    """The shift of each surface's strongest peak, and its clarity. A ridge has none."""
+    """The shift of each surface's strongest peak, and its clarity.
+
+    Clarity is the peak's lead over any other place, in standard deviations. A ridge has none.
+    """
     each = np.arange(len(surfaces))
     best = np.abs(surfaces).argmax(axis=1)
     surfaces = surfaces * np.sign(surfaces[each, best])[:, None]

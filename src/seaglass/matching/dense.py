@@ -2,48 +2,34 @@
 
 from seaglass.core.progress import Progress
 from seaglass.matching import guesses
-from seaglass.matching.follow import follow, sharpen, tile_around
-from seaglass.matching.growth import Fit, grow, views_for
-from seaglass.matching.pose import Prior, scale_of
+from seaglass.matching.follow import follow, sharpen
+from seaglass.matching.growth import Fit
+from seaglass.matching.pose import Prior
 from seaglass.matching.result import Finding
 from seaglass.matching.scene import Scene
-from seaglass.matching.verdict import confidence, convinces
-from seaglass.matching.votes import Guess
-from seaglass.matching.warp import Warp
+from seaglass.matching.verdict import CONVINCES, MIRRORED, confidence, is_mirrored, weigh
 
 
 def match_dense(a: Scene, b: Scene, prior: Prior | None, progress: Progress) -> Finding | str:
-    stages = guesses.with_prior(a, b, prior) if prior else guesses.without_prior(a, b)
-    for name, stage in stages:
-        progress(name, 0, None)
-        for guess in stage:
-            fit = try_guess(a, b, guess)
-            if fit is None or not convinces(fit):
-                continue
-            if prior and not prior.allows(
-                fit.inliers.points_a, fit.inliers.points_b, fit.warp.affine
-            ):
-                continue
-            sure = confidence(fit)
-            fit = follow(a, b, fit, progress)
-            fit = sharpen(a, b, fit, guesses.finest_step(a, b, scale_of(fit.warp.affine)))
-            return Finding(
-                fit.inliers.points_a,
-                fit.inliers.points_b,
-                fit.warp,
-                fit.tried,
-                max(sure, confidence(fit)),
-            )
-    return "no part of one image agrees with the other"
+    """Guess poses until one grows into a convincing fit, then spread that over the overlap."""
+    seed = _find_seed(a, b, prior, progress)
+    if isinstance(seed, str):
+        return seed
+    fit = sharpen(a, b, follow(a, b, seed, progress))
+    inliers = fit.inliers
+    sure = max(confidence(seed), confidence(fit))
+    return Finding(inliers.points_a, inliers.points_b, fit.warp, fit.tried, sure)
 
 
-def try_guess(a: Scene, b: Scene, guess: Guess) -> Fit | None:
-    """Grow a guess at the sampling that it was found at and, if that is coarse, at a finer one."""
-    usual = guesses.first_step(a, b, scale_of(guess.affine))
-    warp, best = Warp.flat(guess.affine), None
-    for step in [guess.step, usual] if guess.step > 1.2 * usual else [guess.step]:
-        view_a, view_b = views_for(a, b, warp.affine, step)
-        fit = grow(view_a, view_b, warp, tile_around(view_a, guess.anchor))
-        if fit and (best is None or fit.evidence > best.evidence):
-            warp, best = fit.warp, fit
-    return best
+def _find_seed(a: Scene, b: Scene, prior: Prior | None, progress: Progress) -> Fit | str:
+    for guess in guesses.with_prior(a, b, prior) if prior else guesses.without_prior(a, b):
+        progress("searching", 0, None)
+        fit = weigh(a, b, guess)
+        if fit is None or fit.evidence < CONVINCES:
+            continue
+        if prior is None:
+            return MIRRORED if fit.warp.mirrors or is_mirrored(a, b, fit) else fit
+        if prior.allows(fit.inliers.points_a, fit.inliers.points_b, fit.warp.affine):
+            return MIRRORED if prior.max_shift_px is None and is_mirrored(a, b, fit) else fit
+    where = "near the given pose" if prior else "at any angle or scale"
+    return f"the images show no common ground {where}."

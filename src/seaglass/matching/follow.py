@@ -3,40 +3,19 @@
 The work goes tile by tile, so time and memory grow in step with the length of a strip.
 """
 
-from itertools import pairwise, product
-
 import numpy as np
 
 from seaglass.core.arrays import Array
 from seaglass.core.progress import Progress
 from seaglass.matching.blocks import CELL, Window, join, measure
-from seaglass.matching.growth import Fit, fit_blocks, grow, views_for
-from seaglass.matching.pose import fit_affine, inside, pixel_grid
+from seaglass.matching.growth import Fit, fit_blocks, grow
+from seaglass.matching.pose import fit_affine, inside, pixel_grid, scale_of
+from seaglass.matching.sampling import TILE, finer_steps, tiles, views_for
 from seaglass.matching.scene import Scene, View
 from seaglass.matching.search import search_near
 from seaglass.matching.verdict import CONTINUES
 from seaglass.matching.votes import elect
 from seaglass.matching.warp import Warp
-
-TILE = 40 * CELL  # samples a side, at most
-_MOST_SAMPLES = 3e6  # no finer view is made
-
-
-def tiles(view: View) -> list[Window]:
-    """Windows of nearly equal size, on one grid of cells, that hold something usable."""
-    sides = []
-    for length in view.usable.shape:
-        edges = np.linspace(0, length // CELL, -(-length // TILE) + 1).astype(int) * CELL
-        sides.append([slice(*pair) for pair in pairwise(edges.tolist())])
-    return [(rows, cols) for rows, cols in product(*sides) if view.usable[rows, cols].any()]
-
-
-def tile_around(view: View, point_px: Array) -> Window:
-    starts = np.minimum(
-        view.to_samples(point_px)[::-1] - TILE / 2, np.subtract(view.usable.shape, TILE)
-    )
-    top, left = np.maximum(starts, 0).astype(int).tolist()
-    return slice(top, top + TILE), slice(left, left + TILE)
 
 
 def follow(a: Scene, b: Scene, seed: Fit, progress: Progress) -> Fit:
@@ -68,12 +47,9 @@ def follow(a: Scene, b: Scene, seed: Fit, progress: Progress) -> Fit:
     return Fit(whole.warp, whole.inliers, max(tried, seed.tried), seed.step) if whole else seed
 
 
-def sharpen(a: Scene, b: Scene, fit: Fit, finest_step: float) -> Fit:
+def sharpen(a: Scene, b: Scene, fit: Fit) -> Fit:
     """Refit more freely, at ever finer sampling while the two images share finer detail."""
-    finest_step = max(finest_step, np.sqrt(a.usable.size / _MOST_SAMPLES))
-    levels = max(int(np.ceil(np.log2(fit.step / finest_step) - 0.25)), 0)
-    steps = np.geomspace(fit.step, finest_step, levels + 1)
-    for step in steps[1:] if levels else steps:
+    for step in finer_steps(a, b, scale_of(fit.warp.affine), fit.step) or [fit.step]:
         view_a, view_b = views_for(a, b, fit.warp.affine, step)
         windows = [w for w in tiles(view_a) if inside(fit.warp(_lattice(view_a, w)), b.shape).any()]
         blocks = [measure(view_a, view_b, fit.warp, window) for window in windows]

@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from seaglass.core.arrays import Array
-from seaglass.matching.blocks import BLOCK_CELLS, CELL, Blocks, Window, measure
+from seaglass.matching.blocks import CELL, Blocks, Window, measure
 from seaglass.matching.pose import scale_of
-from seaglass.matching.scene import Scene, View
+from seaglass.matching.scene import View
 from seaglass.matching.warp import Warp, fit_warp
 
-_CLEAR = 1.0  # the clarity from which a block counts
 _FEWEST_BLOCKS = 4
 _MOST_ROUNDS = 12
 
@@ -24,29 +21,23 @@ class Fit:
 
     @property
     def evidence(self) -> float:
-        """The inliers' clarity, summed so that each pixel counts once and no block for much."""
-        return float((np.minimum(self.inliers.clarity, 6) - _CLEAR).sum()) / BLOCK_CELLS**2
+        return float(self.inliers.evidence.sum())
 
     @property
     def share(self) -> float:
         return len(self.inliers) / self.tried
 
 
-def views_for(a: Scene, b: Scene, affine: Array, step: float) -> tuple[View, View]:
-    """A at `step`, and B at the sampling that shows the same detail."""
-    return a.view(step), b.view(*(step * np.linalg.norm(affine[:, :2], axis=1)))
-
-
 def fit_blocks(blocks: Blocks, guess: Array, step: float, smooth_cells: float) -> Fit | None:
     """A warp through the clear blocks, or None if too few agree on a possible one."""
-    clear = blocks[blocks.clarity > _CLEAR]
+    clear = blocks[blocks.evidence > 0]
     if len(clear) < _FEWEST_BLOCKS:
         return None
     tolerance_px = step * scale_of(guess)
     warp, distances = fit_warp(
         clear.points_a,
         clear.points_b,
-        np.minimum(clear.clarity, 4) ** 2,
+        clear.evidence + 0.3 * clear.evidence.mean(),
         guess,
         spacing_px=CELL * step,
         tolerance_px=tolerance_px,

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from seaglass.core.arrays import Array
-from seaglass.matching.pose import Prior, is_plausible
+from seaglass.matching.pose import Prior, is_plausible, scale_of
+from seaglass.matching.sampling import first_step
 from seaglass.matching.scene import Scene
 from seaglass.matching.votes import Guess
 
@@ -43,11 +44,8 @@ BRISK = _from_opencv(cv2.xfeatures2d.BRISK.create)
 class Paired:
     points_a: Array  # RANSAC's inliers
     points_b: Array
-    affine: Array
+    guess: Guess
     tried: int  # pairs that passed the cross-check
-
-    def guess(self, step: float) -> Guess:
-        return Guess(self.affine, np.median(self.points_a, axis=0), step)
 
 
 def pair_keypoints(
@@ -83,7 +81,8 @@ def pair_keypoints(
     if affine is None or not is_plausible(affine, mirrored=flip):
         return None
     inliers = agree.ravel() > 0
-    return Paired(points_a[inliers], points_b[inliers], affine, len(mutual))
+    guess = Guess(affine, np.median(points_a[inliers], axis=0), first_step(a, b, scale_of(affine)))
+    return Paired(points_a[inliers], points_b[inliers], guess, len(mutual))
 
 
 def _extract(

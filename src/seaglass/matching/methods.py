@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from seaglass.core.arrays import Array
 from seaglass.core.errors import UsageError
 from seaglass.core.progress import Progress, silent
 from seaglass.matching.dense import match_dense
+from seaglass.matching.keypoints import BRISK, SIFT
 from seaglass.matching.pose import Prior
 from seaglass.matching.result import Finding, Match
 from seaglass.matching.scene import Scene
+from seaglass.matching.sparse import match_keypoints
 
 SMALLEST_PX = 48
 MOST_PIXELS = 250_000_000
@@ -23,6 +26,8 @@ class Method:
 
 METHODS = {
     "dense": Method("correlates areas of seabed; works from either side", match_dense),
+    "sift": Method("SIFT keypoints", partial(match_keypoints, SIFT)),
+    "brisk": Method("BRISK keypoints", partial(match_keypoints, BRISK)),
 }
 
 

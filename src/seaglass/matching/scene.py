@@ -8,6 +8,7 @@ import numpy as np
 
 from seaglass.core.arrays import Array
 from seaglass.matching.masks import seabed_mask
+from seaglass.matching.whitening import whiten
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +32,11 @@ class View:
         for axis in (0, 1):
             count = self.usable.sum(axis, keepdims=True)
             texture -= self.usable * (texture.sum(axis, keepdims=True) / (count + 8))
-        return self._levelled(_whitened(texture) * self.usable)
+        return self._levelled(whiten(texture) * self.usable)
 
     def _levelled(self, values: Array) -> Array:
-        power = _local_mean(values * values, self.usable, 4.0)
+        power = cv2.blur(values * values, (13, 13)) / (cv2.blur(self.usable, (13, 13)) + 1e-3)
+        power = cv2.blur(np.maximum(power, 0), (5, 5))
         return np.clip(values / np.sqrt(power + (0.02 * power.mean() + 1e-12)), -3, 3)
 
     def clear(self, radius: int, share: float) -> Array:
@@ -89,8 +91,10 @@ class Scene:
     def _make_view(self, step: Array) -> View:
         amplitude, usable = self.averaged(step)
         # The floor keeps the noise in shadows from outweighing the seabed.
-        logged = np.log1p(amplitude / (0.15 * amplitude.sum() / max(usable.sum(), 1) + 1e-30))
-        relief = (logged - _local_mean(logged, usable, 2.0)) * usable
+        logged = np.log1p(amplitude / (0.5 * amplitude.sum() / max(usable.sum(), 1) + 1e-30))
+        # The mean is over usable samples only, so that the edge of a mask leaves no outline.
+        total, weight = (cv2.GaussianBlur(layer, (11, 11), 2.0) for layer in (logged, usable))
+        relief = (logged - total / (weight + 1e-6)) * usable
         return View(relief, usable, np.divide(self.shape, usable.shape)[::-1])
 
 
@@ -98,23 +102,3 @@ def _resized(layers: tuple[Array, Array], size: Array) -> tuple[Array, Array]:
     width, height = np.maximum(np.rint(size), 1).astype(int)
     first, second = (cv2.resize(x, (width, height), interpolation=cv2.INTER_AREA) for x in layers)
     return first, second
-
-
-def _local_mean(values: Array, usable: Array, sigma: float) -> Array:
-    """Gaussian mean over usable samples only, so that the edge of a mask leaves no outline."""
-    size = (2 * round(2.5 * sigma) + 1,) * 2
-    return cv2.GaussianBlur(values, size, sigma) / (cv2.GaussianBlur(usable, size, sigma) + 1e-6)
-
-
-def _whitened(texture: Array) -> Array:
-    """Flatten the spectrum. Ripples and parallel scars would otherwise match anywhere."""
-    height, width = texture.shape
-    rows, columns = cv2.getOptimalDFTSize(height + 4), cv2.getOptimalDFTSize(width + 4)
-    padded = cv2.copyMakeBorder(texture, 0, rows - height, 0, columns - width, cv2.BORDER_CONSTANT)
-    spectrum = cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)[..., 0]
-    power = cv2.resize(np.abs(spectrum) ** 2, (48, 48), interpolation=cv2.INTER_AREA)
-    power = cv2.GaussianBlur(power, (3, 3), 0, borderType=cv2.BORDER_REFLECT)
-    gain = (power / (power.mean() + 1e-12) + 0.1) ** -0.5
-    spectrum *= cv2.resize(gain, (columns, rows))
-    flags = cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE
-    return cv2.idft(spectrum[..., None].view(np.float32), flags=flags)[:height, :width]

@@ -26,6 +26,10 @@ class Warp:
     def flat(cls, affine: Array) -> "Warp":
         return cls(affine, np.zeros((1, 1, 2)), np.zeros(2), 1.0)
 
+    @property
+    def mirrors(self) -> bool:
+        return bool(np.linalg.det(self.affine[:, :2]) < 0)
+
     def __call__(self, xy: Array) -> Array:
         """Points of A, shape (..., 2), to points of B."""
         nodes, shares = _corners((xy - self.origin_px) / self.spacing_px, self.offsets.shape)
