@@ -31,6 +31,12 @@ METHODS = {
 }
 
 
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise UsageError(f"unknown method {name!r}. Choose from {', '.join(METHODS)}.")
+    return METHODS[name]
+
+
 def register(
     a: Array,
     b: Array,
@@ -42,11 +48,10 @@ def register(
     progress: Progress = silent,
 ) -> Match:
     """Match two 2-D images of echo strength. NaN, and zero in a mask, mark what to ignore."""
-    if method not in METHODS:
-        raise UsageError(f"unknown method {method!r}. Choose from {', '.join(METHODS)}.")
+    chosen = method_named(method)
     _check("A", a, mask_a)
     _check("B", b, mask_b)
-    outcome = _run(METHODS[method], (a, b), (mask_a, mask_b), prior, progress)
+    outcome = _run(chosen, (a, b), (mask_a, mask_b), prior, progress)
     if isinstance(outcome, str):
         return Match(method, a.shape, b.shape, outcome)
     return Match(method, a.shape, b.shape, **vars(outcome))

@@ -55,6 +55,16 @@ class Match:
             raise UsageError(f"points must have shape (N, 2), not {points.shape}.")
         return self.warp(points)
 
+    def describe(self) -> str:
+        """The result as one sentence."""
+        if self.affine is None:
+            return f"no match: {self.reason}"
+        return (
+            f"{len(self.points_a):,} inliers of {self.candidates:,}; B is turned by "
+            f"{turn_of(self.affine):z.1f} degrees at scale {scale_of(self.affine):.2f}; "
+            f"confidence {self.confidence:.2f}."
+        )
+
     def summary(self) -> dict[str, Any]:
         """Everything but the points and the offsets, as plain JSON values."""
         pose = self.warp and {

@@ -56,13 +56,16 @@ class View:
 
 
 class Scene:
-    """A 2-D image of amplitudes (or, if many are negative, decibels) with NaN as missing."""
+    """A 2-D image of echo strength, in any unit, with NaN as missing."""
 
     def __init__(self, image: Array, mask: Array | None = None) -> None:
-        amplitude = np.array(image, np.float32, order="C")
+        with np.errstate(over="ignore"):
+            amplitude = np.array(image, np.float32, order="C")
         present = np.isfinite(amplitude)
         if mask is not None:
             present &= mask != 0
+        if image.dtype.kind in "if":
+            _to_amplitude(amplitude, present)
         amplitude[~present] = 0
         self.shape: tuple[int, int] = amplitude.shape
         self.usable = seabed_mask(amplitude, present)
@@ -96,6 +99,23 @@ class Scene:
         total, weight = (cv2.GaussianBlur(layer, (11, 11), 2.0) for layer in (logged, usable))
         relief = (logged - total / (weight + 1e-6)) * usable
         return View(relief, usable, np.divide(self.shape, usable.shape)[::-1])
+
+
+def _to_amplitude(values: Array, present: Array) -> None:
+    """In place: bring any unit, decibels included, to 0 and up, and drop markers such as -9999."""
+    every = values.size // 20_000 | 1
+    sample = values.ravel()[::every][present.ravel()[::every]].astype(float)
+    sample = sample[(sample > sample.min(initial=np.inf)) & (sample < sample.max(initial=-np.inf))]
+    if not sample.size:
+        values[:] = values > values.min(initial=np.inf, where=present)
+        return
+    low, high = np.percentile(sample, [0.1, 99.9]).tolist()
+    floor = min(low, 0)
+    span = high - floor or 1.0
+    present &= (values > floor - 3 * span) & (values < floor + 1000 * span)
+    np.clip(values, floor, floor + 10 * span, out=values)
+    values -= floor
+    values /= span
 
 
 def _resized(layers: tuple[Array, Array], size: Array) -> tuple[Array, Array]:
