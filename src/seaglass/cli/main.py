@@ -49,7 +49,7 @@ def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
             command.add_argument(
                 "--json", action="store_true", help="put a summary on standard output, as JSON"
             )
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, argv=argv)
     return parser
 
 
@@ -61,6 +61,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SeaglassError as error:
         say(f"seaglass: {error}")
         return 2 if isinstance(error, UsageError) else 1
+    except OSError as error:
+        say(f"seaglass: {error.filename or 'the system refused'}: {error.strerror or error}.")
+        return 1
+    except MemoryError:
+        say("seaglass: this job needs more memory than is free.")
+        return 1
     except KeyboardInterrupt:
         say("seaglass: interrupted.")
         return 130

@@ -5,10 +5,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from seaglass.core.errors import FileError
+from seaglass.core.errors import FileError, UsageError
 
 StrPath = str | os.PathLike[str]
 PARTIAL_PREFIX = ".seaglass-partial-"
+
+
+def as_paths(given: StrPath | Iterable[StrPath]) -> list[Path]:
+    """One path or several, as a list that is not empty."""
+    paths = [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
+    if not paths:
+        raise UsageError("there is no input.")
+    return paths
 
 
 def check_output(target: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:

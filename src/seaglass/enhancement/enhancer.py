@@ -1,0 +1,132 @@
+"""Restores one picture: look at a small copy, estimate a correction, apply it to every pixel."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from seaglass.core.arrays import Array
+from seaglass.core.errors import UsageError
+from seaglass.core.files import StrPath
+from seaglass.core.pixels import WHITE, convert_depth
+from seaglass.core.version import __version__
+from seaglass.enhancement.correction import Correction, fit_correction
+from seaglass.enhancement.kernel import apply_correction
+from seaglass.enhancement.methods import METHODS
+from seaglass.enhancement.restorer import PixelRestorer
+from seaglass.enhancement.thumbnail import fill_hidden, shrink
+
+MAX_STRENGTH = 1.5
+
+
+class ColourSpace(Protocol):
+    """How stored numbers that are not sRGB relate to it, on H x W x 3 uint8."""
+
+    def to_srgb(self, rgb: Array) -> Array: ...
+    def from_srgb(self, rgb: Array) -> Array: ...
+
+
+@dataclass(frozen=True)
+class EnhanceOptions:
+    method: str = "fast"
+    strength: float = 1.0
+    model: StrPath | None = None
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise UsageError(f'there is no method "{self.method}". Use {", ".join(METHODS)}.')
+        if not 0 <= self.strength <= MAX_STRENGTH:
+            raise UsageError(f"strength must be from 0 to {MAX_STRENGTH}, not {self.strength}.")
+
+
+class Enhancer:
+    """A loaded method. It keeps nothing between pictures, and threads may share it."""
+
+    def __init__(self, options: EnhanceOptions) -> None:
+        self.options = options
+        model = None if options.model is None else Path(options.model)
+        self.restorer = METHODS[options.method].load(model)
+
+    @property
+    def record(self) -> dict[str, str]:
+        """What an output says about how it was made."""
+        return {
+            "Version": __version__,
+            "Method": self.options.method,
+            "Model": self.restorer.model or "none",
+            "Strength": f"{self.options.strength:g}",
+        }
+
+    def estimate(
+        self, rgb: Array, *, alpha: Array | None = None, space: ColourSpace | None = None
+    ) -> Correction:
+        """The correction, at full strength, for H x W x 3 pixels."""
+        small = shrink(rgb, *self.restorer.working_size(rgb.shape[1], rgb.shape[0]))
+        if alpha is not None:
+            small = fill_hidden(small, alpha)
+        if space is None:
+            return self.restorer.estimate(small)
+        # Methods know sRGB. Only the change is carried back, so wider colours are not clipped.
+        seen = space.to_srgb(convert_depth(small, np.uint8))
+        wanted = apply_correction(seen, self.restorer.estimate(seen))
+        before, after = (convert_depth(space.from_srgb(x), np.float32) for x in (seen, wanted))
+        source = convert_depth(small, np.float32)
+        return fit_correction(source, source + after - before, PixelRestorer.cell_px)
+
+    def __call__(
+        self,
+        pixels: Array,
+        *,
+        alpha: Array | None = None,
+        space: ColourSpace | None = None,
+        in_place: bool = False,
+        threads: int | None = None,
+    ) -> Array:
+        """Restore H x W x 3 (RGB) or x 1 (grey). `in_place` allows the input to be reused."""
+        _check_pixels(pixels)
+        strength = self.options.strength
+        if strength == 0:
+            return pixels if in_place else pixels.copy()
+        if pixels.shape[2] == 1:
+            rgb = self(pixels.repeat(3, axis=2), alpha=alpha, in_place=True, threads=threads)
+            return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)[..., None]
+        size = (pixels.shape[1], pixels.shape[0])
+        plain = alpha is None and space is None and self.restorer.working_size(*size) == size
+        if plain and isinstance(self.restorer, PixelRestorer):
+            source = convert_depth(pixels, np.float32)
+            mixed = source + np.float32(strength) * (self.restorer.restore(source) - source)
+            return convert_depth(mixed.clip(0, 1), pixels.dtype)
+        correction = self.estimate(pixels, alpha=alpha, space=space)
+        out = pixels if in_place and pixels.flags.carray else None
+        return apply_correction(pixels, correction, strength, out=out, threads=threads)
+
+
+def enhance(
+    rgb: Array, method: str = "fast", strength: float = 1.0, model: StrPath | None = None
+) -> Array:
+    """Restore colour and contrast. The same shape and type come back; `rgb` is not changed.
+
+    `rgb` is H x W x 3 in sRGB (not OpenCV's BGR): uint8, uint16, or float32 from 0 to 1.
+    Grey (H x W) and RGBA work too. `strength` runs from 0 (unchanged) to 1.5, and `model`
+    is a file from `seaglass train`.
+    """
+    enhancer = Enhancer(EnhanceOptions(method, strength, model))
+    rgb = np.asarray(rgb)
+    if rgb.ndim == 2:
+        return enhancer(rgb[..., None])[..., 0]
+    if rgb.ndim == 3 and rgb.shape[2] == 4:
+        return np.dstack([enhancer(rgb[..., :3], alpha=rgb[..., 3]), rgb[..., 3]])
+    return enhancer(rgb)
+
+
+def _check_pixels(pixels: Array) -> None:
+    if pixels.ndim != 3 or pixels.shape[2] not in (1, 3) or pixels.size == 0:
+        raise UsageError(f"pixels must be height x width x 3, not {pixels.shape}.")
+    if pixels.dtype not in WHITE:
+        raise UsageError(f"pixels must be uint8, uint16 or float32, not {pixels.dtype}.")
+    # A little overshoot is normal after resampling. NaN fails both comparisons.
+    if pixels.dtype.kind == "f" and not (pixels.min() >= -0.5 and pixels.max() <= 1.5):
+        found = f"{pixels.min():g} to {pixels.max():g}"
+        raise UsageError(f"floating-point pixels must run from 0 to 1, not {found}.")

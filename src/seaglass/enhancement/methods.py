@@ -1,0 +1,21 @@
+"""The table of enhancement methods. The command, the docs and the contract test follow it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from seaglass.enhancement.fast import Fast
+from seaglass.enhancement.fusion import Fusion
+from seaglass.enhancement.restorer import Restorer
+
+
+@dataclass(frozen=True)
+class Method:
+    summary: str
+    load: Callable[[Path | None], Restorer]
+
+
+METHODS = {
+    "fast": Method("a small learned model; the best and the quickest", Fast),
+    "fusion": Method("Ancuti et al.; no weights, so no terms of training data", Fusion),
+}

@@ -1,0 +1,40 @@
+"""What every enhancement method provides."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from seaglass.core.arrays import Array
+from seaglass.core.pixels import convert_depth
+from seaglass.enhancement.correction import Correction, fit_correction
+
+
+class Restorer(ABC):
+    model: str | None = None  # names the weights, where there are any
+
+    @abstractmethod
+    def working_size(self, width: int, height: int) -> tuple[int, int]:
+        """The (width, height) at which this method looks at a picture."""
+
+    @abstractmethod
+    def estimate(self, small: Array) -> Correction:
+        """The correction for RGB pixels, of any supported type, at the working size."""
+
+
+class PixelRestorer(Restorer):
+    """A method that computes pixels. Past its working size, a fitted correction carries them."""
+
+    working_pixels: int
+    cell_px = 4
+
+    @abstractmethod
+    def restore(self, rgb: Array) -> Array:
+        """H x W x 3 float32 from 0 to 1, in and out."""
+
+    def working_size(self, width: int, height: int) -> tuple[int, int]:
+        scale = min(1, (self.working_pixels / (width * height)) ** 0.5)
+        return max(1, round(width * scale)), max(1, round(height * scale))
+
+    def estimate(self, small: Array) -> Correction:
+        source = convert_depth(small, np.float32)
+        return fit_correction(source, self.restore(source), self.cell_px)
