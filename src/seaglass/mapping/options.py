@@ -1,6 +1,7 @@
 """What a caller can choose about a mosaic."""
 
 import math
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -9,6 +10,7 @@ from seaglass.core.errors import UsageError
 
 HeadingSource = Literal["auto", "log", "course"]
 HEADING_SOURCES = get_args(HeadingSource)
+TIE_ID = re.compile(r"t[0-9a-f]{12}")  # the letter keeps spreadsheets from reading a number
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,6 @@ TIE = np.dtype(
         ("pose", POSE, (2,)),  # by the navigation alone
         ("ground_m", "2f8"),  # negative to port
         ("cell", "2i4"),  # along and across the first line
-        ("overlap", "i4"),
     ]
 )
 
@@ -35,7 +34,7 @@ TIE = np.dtype(
 def tie_id(tie: np.void, names: Sequence[str]) -> str:
     """Names a tie by its lines and its place on the first, which stay the same from run to run."""
     key = [names[line] for line in tie["line"]], tie["cell"].tolist()
-    return hashlib.sha256(ascii(key).encode()).hexdigest()[:12]
+    return "t" + hashlib.sha256(ascii(key).encode()).hexdigest()[:12]
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def find_overlaps(
             ends = np.clip(
                 np.array([0, 1]) * stretch_m + stretch * stretch_m, *own["along_m"][[0, -1]]
             )
-            poses = poses_at(own, np.linspace(*ends, 25), own["along_m"])
+            poses = poses_at(own, np.linspace(ends[0], ends[1], 25), own["along_m"])
             ground_m = np.linspace(-poses["reach_m"][:, 0], poses["reach_m"][:, 1], 33)
             points = np.concatenate([seabed_xy(poses, across) for across in ground_m])
             radius_m = stretch_m / 2 + 2 * widest_m + search_m

@@ -72,7 +72,7 @@ def _joints(lines: Sequence[Line], tied: Array) -> Array:
                 same = end.copy()
                 same["along_m"] = start["along_m"]
                 joints += [
-                    ((first, second), (end, same), (ground_m, ground_m), (0, 0), 0)
+                    ((first, second), (end, same), (ground_m, ground_m), (0, 0))
                     for ground_m in (-reach_m, reach_m)
                 ]
     return np.array(joints, TIE)
