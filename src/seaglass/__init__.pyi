@@ -2,7 +2,9 @@ from .core.errors import SeaglassError as SeaglassError
 from .core.version import __version__ as __version__
 from .enhancement.enhancer import EnhanceOptions as EnhanceOptions
 from .enhancement.enhancer import enhance as enhance
+from .jobs.demo import demo as demo
 from .jobs.enhance import enhance_files as enhance_files
+from .jobs.evaluate_enhance import evaluate_enhance as evaluate_enhance
 from .jobs.evaluate_match import evaluate_match as evaluate_match
 from .jobs.info import info as info
 from .jobs.match import match as match
@@ -11,3 +13,4 @@ from .jobs.mosaic import mosaic as mosaic
 from .jobs.waterfall import waterfall as waterfall
 from .matching.result import Match as Match
 from .training.fast import train_fast as train_fast
+from .training.scnet import train_scnet as train_scnet

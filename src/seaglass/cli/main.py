@@ -20,6 +20,7 @@ COMMANDS = {
     "evaluate enhance": "score restored photos",
     "evaluate match": "score a matching method on pairs with known ties",
     "train fast": "train or fine-tune the default photo model",
+    "train scnet": "train SCNet, by the paper's recipe or a shorter one",
 }
 GROUPS = {
     "evaluate": "score a method against references",

@@ -1,8 +1,9 @@
 """Restores one picture: look at a small copy, estimate a correction, apply it to every pixel."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from seaglass.core.version import __version__
 from seaglass.enhancement.correction import Correction, fit_correction
 from seaglass.enhancement.kernel import apply_correction
 from seaglass.enhancement.methods import METHODS
-from seaglass.enhancement.restorer import PixelRestorer
+from seaglass.enhancement.restorer import PixelRestorer, Restorer
 from seaglass.enhancement.thumbnail import fill_hidden, shrink
 
 MAX_STRENGTH = 1.5
@@ -33,21 +34,38 @@ class EnhanceOptions:
     method: str = "fast"
     strength: float = 1.0
     model: StrPath | None = None
+    # For methods that compute pixels: they see about this many squared, or every pixel.
+    working_size: int | Literal["native"] | None = None
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise UsageError(f'there is no method "{self.method}". Use {", ".join(METHODS)}.')
         if not 0 <= self.strength <= MAX_STRENGTH:
             raise UsageError(f"strength must be from 0 to {MAX_STRENGTH}, not {self.strength}.")
+        size = self.working_size
+        if size not in (None, "native") and not (isinstance(size, int) and size >= 16):
+            raise UsageError(f'the working size must be "native" or at least 16, not {size}.')
+
+    @property
+    def label(self) -> str:
+        """The method, with whatever differs from its defaults."""
+        changed = [f.name for f in fields(self)[1:] if getattr(self, f.name) != f.default]
+        return " ".join([self.method, *(f"{name}={getattr(self, name)}" for name in changed)])
 
 
 class Enhancer:
     """A loaded method. It keeps nothing between pictures, and threads may share it."""
 
-    def __init__(self, options: EnhanceOptions) -> None:
+    def __init__(self, options: EnhanceOptions, restorer: Restorer | None = None) -> None:
+        """`restorer` takes the place of the method that `options` names."""
         self.options = options
         model = None if options.model is None else Path(options.model)
-        self.restorer = METHODS[options.method].load(model)
+        self.restorer = restorer or METHODS[options.method].load(model)
+        if options.working_size:
+            if not isinstance(self.restorer, PixelRestorer):
+                raise UsageError(f"{options.method} takes no working size.")
+            size = math.inf if options.working_size == "native" else options.working_size
+            self.restorer.working_pixels = size**2
 
     @property
     def record(self) -> dict[str, str]:
@@ -57,7 +75,7 @@ class Enhancer:
             "Method": self.options.method,
             "Model": self.restorer.model or "none",
             "Strength": f"{self.options.strength:g}",
-        }
+        } | ({"WorkingSize": str(size)} if (size := self.options.working_size) else {})
 
     def estimate(
         self, rgb: Array, *, alpha: Array | None = None, space: ColourSpace | None = None

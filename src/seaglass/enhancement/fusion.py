@@ -22,6 +22,7 @@ _COARSEST_PX = 8
 
 class Fusion(PixelRestorer):
     working_pixels = 600_000
+    most_pixels = 50_000_000
 
     def __init__(self, model: Path | None = None) -> None:
         if model is not None:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from seaglass.core.arrays import Array
+from seaglass.core.errors import UsageError
 from seaglass.core.pixels import convert_depth
 from seaglass.enhancement.correction import Correction, fit_correction
 
@@ -24,7 +25,8 @@ class Restorer(ABC):
 class PixelRestorer(Restorer):
     """A method that computes pixels. Past its working size, a fitted correction carries them."""
 
-    working_pixels: int
+    working_pixels: float
+    most_pixels: int
     cell_px = 4
 
     @abstractmethod
@@ -33,6 +35,11 @@ class PixelRestorer(Restorer):
 
     def working_size(self, width: int, height: int) -> tuple[int, int]:
         scale = min(1, (self.working_pixels / (width * height)) ** 0.5)
+        if min(self.working_pixels, width * height) > self.most_pixels:
+            raise UsageError(
+                f"this method works on at most {self.most_pixels / 1e6:g} megapixels at once. "
+                f"Use a working size of {int(self.most_pixels**0.5)} or less."
+            )
         return max(1, round(width * scale)), max(1, round(height * scale))
 
     def estimate(self, small: Array) -> Correction:

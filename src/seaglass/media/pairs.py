@@ -1,5 +1,6 @@
 """Pairs raw photos with their references."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -29,19 +30,27 @@ def photos_by_name(folder: Path) -> dict[str, Path]:
 
 
 def subfolder(folder: Path, name: str) -> Path | None:
-    return next((path for path in folder.glob("*/") if path.name.casefold() == name), None)
+    """In any letter case, and with or without a count, as in UIEB's own "raw-890"."""
+    named = (p for p in sorted(folder.glob("*/")) if re.fullmatch(rf"{name}(-\d+)?", p.name, re.I))
+    return next(named, None)
 
 
-def find_pairs(folder: Path) -> list[tuple[Path, Path]]:
-    """(raw, reference) for each photo of a folder that holds raw/ and reference/."""
+def counterparts(photos: dict[str, Path], folder: Path) -> dict[str, Path]:
+    """For each of `photos`, the one in `folder` that has its name."""
+    others = photos_by_name(folder)
+    for name, path in photos.items():
+        if name not in others:
+            raise FileError(path, f"has no photo of the same name in {folder}.")
+    return {name: others[name] for name in photos}
+
+
+def find_pairs(folder: Path) -> tuple[dict[str, Path], dict[str, Path]]:
+    """The raw photos and their references, by name, of a folder with raw/ and reference/."""
     raw_folder, reference_folder = subfolder(folder, "raw"), subfolder(folder, "reference")
     if raw_folder is None or reference_folder is None:
         raise FileError(folder, "must be a folder that holds raw/ and reference/.")
-    raws, references = photos_by_name(raw_folder), photos_by_name(reference_folder)
-    for name, path in raws.items():
-        if name not in references:
-            raise FileError(path, f"has no photo of the same name in {reference_folder}.")
-    return [(path, references[name]) for name, path in raws.items()]
+    raws = photos_by_name(raw_folder)
+    return raws, counterparts(raws, reference_folder)
 
 
 def read_rgb8(path: Path) -> Array:

@@ -13,7 +13,7 @@ from seaglass.enhancement.kernel import apply_correction
 from seaglass.enhancement.thumbnail import network_inputs
 from seaglass.networks.fast import FastNet, apply_matrix
 from seaglass.training import augment
-from seaglass.training.loop import Scores, device_of
+from seaglass.training.loop import Scores, Step, device_of
 from seaglass.training.pairs import PairSet, pick, validation_scores
 
 # The loss looks at 16 x 16 windows of 3 x 3 pixels, each as wide as SSIM's 7 x 7.
@@ -32,8 +32,8 @@ class FastObjective:
     def __init__(self, sets: Sequence[PairSet], other_style: Sequence[PairSet]) -> None:
         self.sets, self.other_style = sets, other_style
 
-    def loss(self, network: FastNet, rng: np.random.Generator, batch: int) -> Tensor:
-        device = device_of(network)
+    def loss(self, network: FastNet, step: Step) -> Tensor:
+        device, rng, batch = device_of(network), step.rng, step.batch
 
         def stack(arrays: Sequence[Array]) -> Tensor:
             return torch.from_numpy(np.stack(arrays)).to(device)

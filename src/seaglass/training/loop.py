@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from seaglass.core.errors import FileError, SeaglassError, UsageError
 from seaglass.core.files import whole_file
 from seaglass.core.progress import Progress, silent
+from seaglass.training.muon import Muon
 
 CHECKPOINT_VERSION = 1
 Scores = dict[str, float]
@@ -29,6 +30,7 @@ class Schedule:
     anneal: bool = True  # warm up, then fall along a cosine; else hold the rate
     average_steps: int = 200  # memory of the running average of the weights; 1 for none
     clip_norm: float | None = 1.0
+    muon: bool = False  # for the hidden convolutions, in place of Adam
 
     def __post_init__(self) -> None:
         if min(self.steps, self.batch) < 1 or not self.learning_rate > 0 or self.seed < 0:
@@ -54,9 +56,20 @@ class Session:
     on_scores: Callable[[int, Scores], None] = lambda step, scores: None
 
 
+@dataclass(frozen=True)
+class Step:
+    index: int
+    schedule: Schedule
+    rng: np.random.Generator
+
+    @property
+    def batch(self) -> int:
+        return self.schedule.batch
+
+
 class Objective(Protocol):
-    def loss(self, network: Any, rng: np.random.Generator, batch: int) -> Tensor:
-        """Draw one batch with `rng`, and return its loss."""
+    def loss(self, network: Any, step: Step) -> Tensor:
+        """Draw one batch with `step.rng`, and return its loss."""
 
     def validate(self, network: Any) -> Scores:
         """Scores on held-out data; empty if there is none."""
@@ -81,10 +94,8 @@ def fit(
     """
     network = network.to(_device(session.device)).train()
     average = copy.deepcopy(network).eval().requires_grad_(False)
-    optimiser = torch.optim.AdamW(
-        network.parameters(), weight_decay=schedule.weight_decay, fused=True
-    )
-    parts: dict[str, Any] = {"network": network, "average": average, "optimiser": optimiser}
+    optimisers = _optimisers(network, schedule)
+    parts: dict[str, Any] = {"network": network, "average": average, **optimisers}
     identity = {"version": CHECKPOINT_VERSION, **asdict(schedule), **settings}
     done = 0
     if session.resume and checkpoint.exists():
@@ -96,15 +107,16 @@ def fit(
     for step in range(done, schedule.steps):
         rng = np.random.default_rng([schedule.seed, step])
         torch.manual_seed(rng.integers(2**62))
-        optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
-        optimiser.zero_grad()
-        loss = objective.loss(network, rng, schedule.batch)
+        network.zero_grad()
+        loss = objective.loss(network, Step(step, schedule, rng))
         if not loss.isfinite():
             raise SeaglassError(f"training diverged at step {step}. Lower the learning rate.")
         loss.backward()
         if schedule.clip_norm:
             nn.utils.clip_grad_norm_(current, schedule.clip_norm, foreach=True)
-        optimiser.step()
+        for optimiser in optimisers.values():
+            optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
+            optimiser.step()
         with torch.no_grad():
             for mean, weight in zip(averaged, current, strict=True):
                 mean.lerp_(weight, 1 / min(schedule.average_steps, 1 + step / 10))
@@ -118,6 +130,15 @@ def fit(
     scores = objective.validate(average)
     session.on_scores(done, scores)
     return average.cpu(), scores
+
+
+def _optimisers(network: nn.Module, schedule: Schedule) -> dict[str, torch.optim.Optimizer]:
+    kernels = [p for p in network.parameters() if schedule.muon and Muon.suits(p)]
+    others = [p for p in network.parameters() if not (schedule.muon and Muon.suits(p))]
+    adam = torch.optim.AdamW(others, weight_decay=schedule.weight_decay, fused=True)
+    return (
+        {"adam": adam, "muon": Muon(kernels, schedule.weight_decay)} if kernels else {"adam": adam}
+    )
 
 
 def _device(name: str) -> torch.device:
