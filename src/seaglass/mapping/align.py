@@ -4,10 +4,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from seaglass.core.arrays import Array
 from seaglass.mapping.lines import Correction
-from seaglass.mapping.overlaps import TIE, TIE_CELL_PX, find_overlaps, match_overlap, tie_id
+from seaglass.mapping.overlaps import find_overlaps
+from seaglass.mapping.ties import TIE, fine_ties, rough_ties, tie_id
+from seaglass.mapping.shifts import BLOCK
 from seaglass.mapping.render import View, draw
 from seaglass.mapping.runner import Runner
 from seaglass.mapping.solve import solve, tie_points
@@ -49,9 +53,21 @@ def measure_ties(survey: Survey, runner: Runner) -> Array:
     """The TIE rows of every overlap. They do not depend on which ties are rejected."""
     if not survey.match_strips:
         return np.zeros(0, TIE)
-    stations = [line.stations for line in survey.lines]
-    overlaps = find_overlaps(survey.match_strips, stations, survey.options.max_error_m)
-    return np.concatenate([np.zeros(0, TIE), *runner.run("matching", match_overlap, overlaps)])
+    strips, stations = survey.match_strips, [line.stations for line in survey.lines]
+    overlaps = find_overlaps(strips, stations, survey.options.max_error_m)
+    ties = np.concatenate([np.zeros(0, TIE), *runner.run("matching", rough_ties, overlaps)])
+    # Each round straightens the pictures for the next, and reaches a little past the last ties.
+    for stage in ("refining", "refining again"):
+        so_far = align(survey, ties)
+        # Lines that nothing links may be far out, so what they seem to share is chance.
+        first, second = ties["line"][so_far.used].T
+        links = coo_array((np.ones(len(first)), (first, second)), (len(strips),) * 2)
+        group = connected_components(links, directed=False)[1]
+        margin_m = BLOCK * strips[0].cell_m
+        overlaps = find_overlaps(so_far.apply(strips), so_far.stations(survey), margin_m)
+        linked = [own for own in overlaps if group[own.lines[0]] == group[own.lines[1]]]
+        ties = np.concatenate([ties[:0], *runner.run(stage, fine_ties, linked)])
+    return ties
 
 
 def align(survey: Survey, ties: Array, reject: Collection[str] = ()) -> Alignment:
@@ -66,11 +82,11 @@ def align(survey: Survey, ties: Array, reject: Collection[str] = ()) -> Alignmen
     return Alignment(ties, ids, unwanted, rejected, used, solution.corrections)
 
 
-def tie_patches(survey: Survey, tie: np.void, size_px: int = 6 * TIE_CELL_PX) -> list[Array]:
+def tie_patches(survey: Survey, tie: np.void, size_px: int = 160) -> list[Array]:
     """What each of its two lines shows around a tie: uint8, north up, and centred on it."""
     patches = []
     for line, (east, north) in zip(tie["line"], tie_points(np.array([tie]))[0], strict=True):
-        strip = survey.match_strips[line]
+        strip = survey.strips[line]
         half_m = size_px * strip.cell_m / 2
         view = View((east - half_m, north + half_m), strip.cell_m, size_px, size_px)
         patches.append(survey.tone.grey(draw(view, strip).value))

@@ -120,7 +120,7 @@ def _navigated(task: LogTask, swath: Swath) -> MappedLog:
         (len(poses) - mapped - unplaced, "pings in turns or short stretches were left out"),
     ]:
         notes += [f"{count:,} {note}"] * (count > 0)
-    facts = {
+    facts: dict[str, object] = {
         "format": log.format,
         "frequency_khz": swath.frequency_khz or None,
         "pings": len(poses),

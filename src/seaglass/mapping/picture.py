@@ -19,7 +19,7 @@ _TRACK, _FRAME, _TEXT = (255, 190, 60), (90, 200, 255), (235, 235, 235)
 
 def before_and_after(survey: Survey, alignment: Alignment, canvas: View) -> Array:
     """RGB. If no line was moved, there is only the first panel."""
-    strips = survey.match_strips or survey.strips
+    strips = survey.strips
     logged = [line.stations for line in survey.lines]
     if not alignment.used.any():
         return _captioned(_overview(survey, canvas, strips, logged, None), "Navigation only")

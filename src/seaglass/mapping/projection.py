@@ -42,7 +42,8 @@ def to_map(lonlat: Array, crs: str) -> Array:
 
 
 def to_lonlat(xy: Array, crs: str) -> Array:
-    return np.column_stack(_transformer(crs).transform(*xy.T.tolist(), direction="INVERSE"))
+    east, north = xy.T.tolist()
+    return np.column_stack(_transformer(crs).transform(east, north, direction="INVERSE"))
 
 
 def distortion(xy: Array, crs: str) -> tuple[float, float]:

@@ -34,19 +34,19 @@ class View:
         pixels = basis.to_pixels(xy.reshape(-1, 2)) + 0.5
         low = np.floor(pixels.min(axis=0) - margin_m / cell_m)
         width, height = (np.ceil(pixels.max(axis=0) + margin_m / cell_m) - low).astype(int).tolist()
-        return basis.part(*low, max(width, 1), max(height, 1))
+        return basis.part(low[0], low[1], max(width, 1), max(height, 1))
 
     @property
-    def _steps(self) -> Array:
+    def steps(self) -> Array:
         """Map metres for one pixel to the right, and for one down."""
         up, right = axes(np.array(self.up_deg))
         return np.array([right, -up]) * self.cell_m
 
     def to_map(self, pixels: Array) -> Array:
-        return self.corner + (pixels + 0.5) @ self._steps
+        return self.corner + (pixels + 0.5) @ self.steps
 
     def to_pixels(self, xy: Array) -> Array:
-        return (xy - self.corner) @ self._steps.T / self.cell_m**2 - 0.5
+        return (xy - self.corner) @ self.steps.T / self.cell_m**2 - 0.5
 
     def part(self, left: float, top: float, width: int, height: int) -> "View":
         east, north = self.to_map(np.array([left, top]) - 0.5).tolist()

@@ -29,7 +29,7 @@ MAX_CANVAS_PIXELS = 20_000_000_000
 MAX_SWATH_PIXELS = 30_000
 MAX_SPREAD_M = 200_000.0  # of a log from the middle of the survey
 _MOST_ECHOES = 1_500_000  # that the gains are fitted to
-_MATCH_COLUMNS = 400  # on each side, at most; finer detail differs from pass to pass
+_MATCH_COLUMNS = 250  # on each side, at most; finer detail differs from pass to pass
 _ROUND_SIZES = np.outer(10.0 ** np.arange(-3, 3), [1, 1.5, 2, 2.5, 3, 4, 5, 8]).ravel().round(4)
 
 
@@ -82,7 +82,9 @@ def load_survey(
     resolution_m = options.resolution_m or _rounded(detail_m)
     _check_size(lines, resolution_m)
     reaches_m = [line.reach_m for line in lines]
-    match_m = _rounded(max(detail_m, np.median(reaches_m) / _MATCH_COLUMNS, max(reaches_m) / 4000))
+    # Pixels of twice the detail average out some speckle.
+    match_m = max(2 * detail_m, np.median(reaches_m) / _MATCH_COLUMNS, max(reaches_m) / 2000)
+    match_m = _rounded(match_m)
     matching = options.align and len(lines) > 1
     cells_m = sorted({resolution_m, match_m if matching else resolution_m})
     gains = iter(_gains(logs, float(np.median(reaches_m)) / 4))

@@ -142,15 +142,12 @@ def ping_blocks(
 ) -> Iterator[tuple[Array, Array, Array]]:
     """Blocks for `write_xtf`. The altimeter sees the hills, and each side has its own gain."""
     heads = heads.copy()
-    under = (
-        seabed.sample(*xy[:, None])[0][0]
-        for xy in np.array_split([track.east_m, track.north_m], len(heads) // 30_000 + 1, axis=1)
-    )
-    heads["altitude_m"] -= np.concatenate(list(under)) * (heads["altitude_m"] > 0)
     port_gain, starboard_gain = rng.uniform(0.7, 1.3, 2)
     for start in range(0, len(heads), 512):
         pings = slice(start, start + 512)
         part = Track(*(values[pings] for values in vars(track).values()))
+        relief_m = seabed.sample(part.east_m[None], part.north_m[None])[0][0]
+        heads["altitude_m"][pings] -= relief_m * (heads["altitude_m"][pings] > 0)
         port, starboard = sonify(seabed, part, plan.sonar, seed=int(rng.integers(2**32)))
         yield heads[pings], port * port_gain, starboard * starboard_gain
 

@@ -43,7 +43,7 @@ def swath_rows(
             _accumulate(amplitude, np.searchsorted(starts, pings, side="right") - 1, total, count)
         with np.errstate(invalid="ignore"):
             half = gain.normalise(total / count, index, ground_m, altitude, reach)
-        halves.append(_bridge(half, count.any(axis=1)))
+        halves.append(_bridge(half, count.sum(axis=1) > 0))
     return np.hstack([halves[0][:, ::-1], halves[1]])
 
 

@@ -1,0 +1,117 @@
+"""Measures shifts between two pictures of the seabed, each lit from a known side.
+
+Relief is bright on the side that faces the sonar. Between opposite looks, the highest peak of a
+plain correlation therefore pairs the near face of a rock with its far face, and is out by the
+rock's width. A change of lighting turns the phase of the correlation along the difference of the
+two looks, but hardly moves its envelope. So the envelope is what is measured here.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from seaglass.core.arrays import Array
+
+BLOCK = 32  # pixels a side
+REACH = 5  # pixels searched each way
+_LAGS = np.arange(-2 * REACH, 2 * REACH + 1) / 2
+_INDEPENDENT_LAGS = 60
+_FALSE_SHARE = 0.02  # of the shifts that are kept, those that may be chance
+_STANDS_OUT = 1.5  # how far the overall shift must lead any other, in power
+FLOOR=0.1; HP=6; WIN=12; CLIP=3; NQ=50; K=6; ENV=20
+
+
+def texture(value: Array, usable: Array) -> Array:
+    """What is correlated: each wavelength is weighted by how far it stands above the speckle."""
+    weight = usable.astype(np.float32)
+    logged = np.where(usable, np.log(np.abs(value) + 0.3), np.float32(0))
+    mean = cv2.GaussianBlur(logged, (0, 0), HP) / (cv2.GaussianBlur(weight, (0, 0), HP) + 1e-6)
+    height, width = (fft.next_fast_len(max(side + 8, 64)) for side in value.shape)
+    spectrum = fft.fft2((logged - mean) * weight, (height, width))
+    power = cv2.resize(np.abs(fft.fftshift(spectrum)) ** 2, (41, 41), interpolation=cv2.INTER_AREA)
+    power = cv2.GaussianBlur(power, (0, 0), 1) + 1e-12
+    power /= np.percentile(power, NQ)
+    gain = np.sqrt(np.maximum(power - 1, FLOOR * np.minimum(power, 1) ** 3)) / power
+    flat = fft.ifft2(spectrum * fft.ifftshift(cv2.resize(gain, (width, height)))).real
+    flat = flat[: len(value), : value.shape[1]] * weight
+    # One bright rock must not outvote the rest of its block.
+    spread = np.sqrt((flat**2).sum() / max(weight.sum(), 1)) + 1e-20
+    return np.tanh(flat / (CLIP * spread))
+
+
+@dataclass(frozen=True)
+class Shifts:
+    found: Array  # indices of the places at which the shift is clear
+    shift: Array  # (found, 2) pixels from the first picture to the second
+    covariance: Array  # (found, 2, 2) up to a common factor; a furrow fixes one direction only
+
+
+def local_shifts(a: Array, b: Array, places: Array, across: Array) -> Shifts:
+    """Shifts between two textures at whole pixels (x, y). `across` is one look less the other."""
+    first, second = (
+        sliding_window_view(np.pad(own, BLOCK // 2), (BLOCK, BLOCK))[places[:, 1], places[:, 0]]
+        for own in (a, b)
+    )
+    # Only the first block is tapered, since tapering both would favour small shifts.
+    taper = np.cos(np.clip(np.abs(np.arange(BLOCK) - BLOCK / 2) / WIN * 2 - 1, 0, 1) * np.pi / 2) ** 2
+    first = first * np.outer(taper, taper).astype(np.float32)
+    spectra = fft.fft2(first).conj() * fft.fft2(second) * _one_sided((BLOCK, BLOCK), across)
+    inverse = np.exp(2j * np.pi * np.outer(_LAGS, fft.fftfreq(BLOCK))).astype(np.complex64)
+    power = np.abs(inverse @ spectra @ inverse.T) ** 2
+    power /= (np.abs(spectra) ** 2).sum(axis=(1, 2), keepdims=True) + 1e-20
+    strength = power.max(axis=(1, 2))
+
+    # Benjamini and Hochberg's rule: the more places look like chance, the more is asked of each.
+    chance = _INDEPENDENT_LAGS * np.exp(-strength)
+    ranked = np.sort(chance)
+    passed = ranked[ranked <= _FALSE_SHARE * np.arange(1, len(ranked) + 1) / len(ranked)]
+    found = np.flatnonzero(chance <= passed.max(initial=-1))
+
+    weights = (power[found] / strength[found, None, None]).reshape(len(found), _LAGS.size**2) ** K
+    weights /= weights.sum(axis=1, keepdims=True)
+    lags = np.stack(np.meshgrid(_LAGS, _LAGS), axis=-1).reshape(-1, 2)
+    shift = weights @ lags
+    moments = (weights @ (lags[:, :, None] * lags[:, None, :]).reshape(-1, 4)).reshape(-1, 2, 2)
+    covariance = moments - shift[:, :, None] * shift[:, None, :] + 0.05 * np.eye(2)
+    # A peak as wide as the search says nothing, and would only pull its shift towards zero.
+    covariance = covariance + 2 * covariance @ covariance
+    covariance *= 10 / strength[found, None, None]
+    inside = np.abs(shift).max(axis=1) < REACH - 1
+    return Shifts(found[inside], shift[inside], covariance[inside])
+
+
+def _one_sided(shape: tuple[int, ...], across: Array) -> Array:
+    """Weights, (places, *shape), that keep half of a spectrum, or all of it for equal looks."""
+    down, right = np.meshgrid(*map(fft.fftfreq, shape), indexing="ij", sparse=True)
+    along = across[:, 0, None, None] * right + across[:, 1, None, None] * down
+    return 1 + np.clip(along * ENV, -1, 1).astype(np.float32)
+
+
+def overall_shift(a: Array, b: Array, reach: int, across: Array) -> Array | None:
+    """The one shift (x, y) that fits two whole textures, if it stands out from all others."""
+    shape = tuple(fft.next_fast_len(side + reach) for side in np.maximum(a.shape, reach + 1))
+    lags = np.arange(-reach, reach + 1)
+    second = fft.fft2(b, shape) * _one_sided(shape, across[None])[0]
+
+    def correlation(first: Array, spectrum: Array) -> Array:
+        return np.abs(fft.ifft2(fft.fft2(first, shape).conj() * spectrum)[np.ix_(lags, lags)])
+
+    shared = correlation(np.float32(a != 0), fft.fft2(np.float32(b != 0), shape))
+
+    def best(first: Array) -> tuple[Array, bool]:
+        power = correlation(first, second) ** 2 / (shared + 0.1 * shared.max() + 1e-9)
+        y, x = lags[list(np.unravel_index(power.argmax(), power.shape))]
+        rivals = power[np.hypot(lags - x, lags[:, None] - y) > 1.5 * REACH]
+        return np.array([x, y]), bool(power.max() > _STANDS_OUT * rivals.max(initial=0))
+
+    shift, stands_out = best(a)
+    if not stands_out:
+        return None
+    # Any rock fits any other, so the shift must still win without the spot that does most for it.
+    support = cv2.blur(np.abs(a * np.roll(b, -shift, axis=(1, 0))), (5, 5))
+    rest = cv2.circle(a.copy(), cv2.minMaxLoc(support)[3], 8, (0,), -1)
+    again, stands_out = best(rest)
+    return shift if stands_out and np.abs(again - shift).max() <= 2 else None
