@@ -10,13 +10,13 @@ from scipy.sparse.csgraph import connected_components
 from seaglass.core.arrays import Array
 from seaglass.mapping.lines import Correction
 from seaglass.mapping.overlaps import find_overlaps
-from seaglass.mapping.ties import TIE, fine_ties, rough_ties, tie_id
-from seaglass.mapping.shifts import BLOCK
 from seaglass.mapping.render import View, draw
 from seaglass.mapping.runner import Runner
+from seaglass.mapping.shifts import BLOCK
 from seaglass.mapping.solve import solve, tie_points
 from seaglass.mapping.strips import Strip
 from seaglass.mapping.survey import Survey
+from seaglass.mapping.ties import TIE, fine_ties, rough_ties, tie_id
 
 
 @dataclass(frozen=True)

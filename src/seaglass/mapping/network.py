@@ -12,7 +12,7 @@ from seaglass.mapping.lines import Correction, Line
 from seaglass.mapping.overlaps import TIE_CELL_PX
 from seaglass.sonar.navigation import axes
 
-_KNOT_PX = 1.5 * TIE_CELL_PX
+_KNOT_PX = 2 * TIE_CELL_PX
 _MEMORY_RANGES = 4  # how long an error of navigation lasts
 
 
@@ -53,7 +53,11 @@ class Network:
         """The weight of each knot's size, and precision matrices for how shift and turn wander."""
         sizes, shifts, turns = [], [], []
         for index in self.tied:
-            count, step_m, reach_m = self.counts[index], self.steps[index], self.lines[index].reach_m
+            count, step_m, reach_m = (
+                self.counts[index],
+                self.steps[index],
+                self.lines[index].reach_m,
+            )
             slope = sparse.eye_array(count - 1, count, k=1) - sparse.eye_array(count - 1, count)
             bend = slope.tocsr()[1:] - slope.tocsr()[:-1]
             wander = slope.T @ slope + (reach_m / 3 / step_m) ** 2 * (bend.T @ bend)
@@ -79,7 +83,9 @@ class Network:
             if first != second and gap_m < reach_m / 10:
                 end = self.firsts[self.tied[first]] + self.counts[self.tied[first]] - 1
                 start = self.firsts[self.tied[second]]
-                apart = sparse.eye_array(3, size, k=3 * end) - sparse.eye_array(3, size, k=3 * start)
+                apart = sparse.eye_array(3, size, k=3 * end) - sparse.eye_array(
+                    3, size, k=3 * start
+                )
                 rows.append(sparse.diags_array([1, 1, reach_m]) @ apart * (10 / self.cell_m))
         joints = sparse.vstack(rows)
         return joints.T @ joints
@@ -127,7 +133,10 @@ class Network:
             [(slopes * shares[:, None, :, :, None]).reshape(-1, 2, 12), looks[:, 0] - looks[:, 1]]
         )
         columns = np.column_stack(
-            [(3 * knot[..., None] + np.arange(6)).reshape(-1, 12), np.full(len(knot), len(unknowns) - 1)]
+            [
+                (3 * knot[..., None] + np.arange(6)).reshape(-1, 12),
+                np.full(len(knot), len(unknowns) - 1),
+            ]
         )
         scaled = self.whitening * np.sqrt(weights)[:, None, None]
         starts = np.arange(0, entries.size + 1, 13)

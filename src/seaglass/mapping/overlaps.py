@@ -73,5 +73,3 @@ def _covers(stations: Array, tree: KDTree, points: Array, margin_m: float) -> Ar
     port, starboard = nearest["reach_m"].T + margin_m
     step_m = np.diff(stations["along_m"]).max()
     return (np.abs(along) < margin_m + 2 * step_m) & (across > -port) & (across < starboard)
-
-

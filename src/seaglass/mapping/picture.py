@@ -7,7 +7,8 @@ import numpy as np
 
 from seaglass.core.arrays import Array
 from seaglass.mapping.align import Alignment
-from seaglass.mapping.render import View, blend, draw
+from seaglass.mapping.blend import blend
+from seaglass.mapping.render import View, draw
 from seaglass.mapping.solve import tie_points
 from seaglass.mapping.strips import Strip
 from seaglass.mapping.survey import Survey
@@ -19,18 +20,18 @@ _TRACK, _FRAME, _TEXT = (255, 190, 60), (90, 200, 255), (235, 235, 235)
 
 def before_and_after(survey: Survey, alignment: Alignment, canvas: View) -> Array:
     """RGB. If no line was moved, there is only the first panel."""
-    strips = survey.strips
+    strips, coarse = survey.strips, survey.match_strips or survey.strips
     logged = [line.stations for line in survey.lines]
     if not alignment.used.any():
-        return _captioned(_overview(survey, canvas, strips, logged, None), "Navigation only")
+        return _captioned(_overview(survey, canvas, coarse, logged, None), "Navigation only")
     close, pair = _telling_place(alignment, strips)
     columns = []
-    for title, own, stations in [
-        ("Navigation only", strips, logged),
-        ("Aligned", alignment.apply(strips), alignment.stations(survey)),
+    for title, whole_strips, close_strips, stations in [
+        ("Navigation only", coarse, strips, logged),
+        ("Aligned", alignment.apply(coarse), alignment.apply(strips), alignment.stations(survey)),
     ]:
-        whole = _captioned(_overview(survey, canvas, own, stations, close), title)
-        first, second = (survey.tone.grey(draw(close, own[line]).value) for line in pair)
+        whole = _captioned(_overview(survey, canvas, whole_strips, stations, close), title)
+        first, second = (survey.tone.grey(draw(close, close_strips[line]).value) for line in pair)
         colours = cv2.merge([first, second, first])
         colours = cv2.resize(cv2.GaussianBlur(colours, (0, 0), 0.7), None, fx=2, fy=2)
         caption = f"One line in magenta, another in green; {close.width * close.cell_m:.0f} m wide"
@@ -43,19 +44,20 @@ def _telling_place(alignment: Alignment, strips: Sequence[Strip]) -> tuple[View,
     ties = alignment.ties[alignment.used]
     error_m = np.hypot(*np.diff(tie_points(ties), axis=1)[:, 0].T)
     ties = ties[error_m >= np.percentile(error_m, 40)]
-    ties = ties[:: -(-len(ties) // 24)]
+    ties = ties[:: -(-len(ties) // 12)]
     moved, cell_m = alignment.apply(strips), strips[0].cell_m
     to_corner = np.multiply(_CLOSE_PX, (-cell_m / 2, cell_m / 2))
     corners = tie_points(ties, alignment.corrections)[:, 0] + to_corner
     views = [View(tuple(corner), cell_m, *_CLOSE_PX) for corner in corners]
 
-    def likeness(index: int) -> float:
-        layers = [draw(views[index], moved[line]).value for line in ties["line"][index]]
-        first, second = (cv2.GaussianBlur(own - np.nanmean(own), (0, 0), 2) for own in layers)
-        return float(np.nansum(first * second))
+    def likeness(view: View, lines: Array) -> tuple[float, View, Array]:
+        layers = [draw(view, moved[line]).value for line in lines]
+        first, second = (cv2.GaussianBlur(own - 1, (0, 0), 2) for own in layers)
+        _, most, _, place = cv2.minMaxLoc(cv2.blur(np.nan_to_num(first * second), (121, 121)))
+        left, top = np.subtract(place, np.divide(_CLOSE_PX, 2))
+        return most, view.part(left, top, *_CLOSE_PX), lines
 
-    best = max(range(len(ties)), key=likeness)
-    return views[best], ties["line"][best]
+    return max(map(likeness, views, ties["line"]), key=lambda found: found[0])[1:]
 
 
 def _overview(

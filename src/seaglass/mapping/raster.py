@@ -17,8 +17,9 @@ from rasterio.windows import Window
 
 from seaglass.core.arrays import Array
 from seaglass.core.version import __version__
+from seaglass.mapping.blend import blend
 from seaglass.mapping.lines import swath_edges
-from seaglass.mapping.render import View, blend
+from seaglass.mapping.render import View
 from seaglass.mapping.strips import Strip
 from seaglass.sonar.gain import Tone
 

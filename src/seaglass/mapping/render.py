@@ -1,6 +1,6 @@
 """Draws strips on a map grid. Every pixel looks up its ping and range, so there are no holes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -11,10 +11,8 @@ from seaglass.mapping.lines import swath_edges, within_sweep
 from seaglass.mapping.strips import Strip
 from seaglass.sonar.navigation import axes
 
-_ACROSS_NODES = 49  # at which a piece's geometry is solved exactly
+_ACROSS_NODES = 33  # at which a piece's geometry is solved exactly
 _END_ROWS = 0.75  # drawn past the last row, so that consecutive logs meet
-_WEIGHT_COLUMNS = 64  # on each side
-_FEATHER = 0.15  # of the range: how far a line fades towards the edge of its data
 
 
 @dataclass(frozen=True)
@@ -103,16 +101,11 @@ def _look_up(view: View, poses: Array, spacing_m: float, reach_m: float) -> tupl
     step_m = spacing_m / 2
     places = np.arange(crossing.min() - 4 * spacing_m, crossing.max() + 4 * spacing_m, step_m)
     count, far = np.arange(len(poses)), 1e6
-    rows = np.array(
-        [
-            np.interp(
-                places,
-                np.r_[own[0] - far * spacing_m, own, own[-1] + far * spacing_m],
-                np.r_[-far, count, count[-1] + far],
-            )
-            for own in crossing
-        ]
-    )
+    # Past either end, rows run on at the usual spacing.
+    beyond = np.ones((len(nodes), 1)) * far * spacing_m
+    crossing = np.hstack([crossing[:, :1] - beyond, crossing, crossing[:, -1:] + beyond])
+    numbers = np.r_[-far, count, count[-1] + far]
+    rows = np.array([np.interp(places, own, numbers) for own in crossing])
     ground_m = (nodes[:, None] - np.interp(rows, count, across)) / np.cos(
         np.interp(rows, count, yaw)
     )
@@ -150,50 +143,6 @@ def _sample(strip: Strip, row: Array, ground_m: Array, seen: Array) -> Array:
     )
     value[~seen] = np.nan
     return value
-
-
-def _log_weight(strip: Strip, poses: Array, patch: Patch) -> Array:
-    """High at a line's good range; low at nadir, at far range, and near the edge of its data."""
-    values = strip.values()
-    thin = max(strip.columns // _WEIGHT_COLUMNS, 1)
-    row_m = max(np.ptp(poses["along_m"]) / len(poses), strip.cell_m)
-    thin_rows = max(round(thin * strip.cell_m / row_m), 1)
-    feather = max(_FEATHER * strip.columns / thin, 1)
-    first = max(int(patch.row.min() / thin_rows - feather) - 2, 0) * thin_rows
-    rows = np.s_[first : int(patch.row.max() + (feather + 3) * thin_rows) : thin_rows]
-    known = np.pad(np.isfinite(values[rows, ::thin]), 1).view(np.uint8)
-    inside = cv2.distanceTransform(known, cv2.DIST_L2, 5)[1:-1, 1:-1]
-    ground_m = np.abs(np.arange(0, 2 * strip.columns, thin) + 0.5 - strip.columns) * strip.cell_m
-    reach_m = np.maximum(poses["reach_m"][rows].max(axis=1, keepdims=True), strip.cell_m)
-    nadir_m = np.clip(1.5 * poses["altitude_m"][rows, None], 0.1 * reach_m, 0.5 * reach_m)
-    quality = 0.2 + 0.8 * np.sin(np.minimum(ground_m / nadir_m, 1) * np.pi / 2)
-    quality *= 1 - 0.7 * np.minimum(ground_m / reach_m, 1) ** 1.5
-    # A high power lets one line prevail: the mean of opposite looks would cancel their shadows.
-    table = 12 * np.log(quality) - 22 * (1 - np.minimum(inside / feather, 1)) ** 2
-    return cv2.remap(
-        table.astype(np.float32),
-        (patch.ground_m / np.float32(strip.cell_m) + np.float32(strip.columns - 0.5)) / thin,
-        (patch.row - np.float32(first)) / thin_rows,
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-
-
-def blend(view: View, strips: Iterable[Strip], *, evenly: bool = False) -> Array:
-    """The mosaic in a view, float32 with NaN where no line looked."""
-    total, weights = np.zeros((2, view.height, view.width), np.float32)
-    for strip in strips:
-        poses = strip.poses()
-        for patch in patches(view, strip, poses):
-            missing = np.isnan(patch.value)
-            weight = (~missing).astype(np.float32)
-            if not evenly:
-                weight *= np.exp(_log_weight(strip, poses, patch))
-            np.copyto(patch.value, 0, where=missing)
-            total[patch.window] += weight * patch.value
-            weights[patch.window] += weight
-    with np.errstate(invalid="ignore"):
-        return total / weights
 
 
 def draw(view: View, strip: Strip) -> Patch:

@@ -21,25 +21,25 @@ _LAGS = np.arange(-2 * REACH, 2 * REACH + 1) / 2
 _INDEPENDENT_LAGS = 60
 _FALSE_SHARE = 0.02  # of the shifts that are kept, those that may be chance
 _STANDS_OUT = 1.5  # how far the overall shift must lead any other, in power
-FLOOR=0.1; HP=6; WIN=12; CLIP=3; NQ=50; K=6; ENV=20
+_TAPER = np.sin(np.clip((12 - np.abs(np.arange(BLOCK) - BLOCK / 2)) / 6, 0, 1) * np.pi / 2) ** 2
 
 
 def texture(value: Array, usable: Array) -> Array:
     """What is correlated: each wavelength is weighted by how far it stands above the speckle."""
     weight = usable.astype(np.float32)
     logged = np.where(usable, np.log(np.abs(value) + 0.3), np.float32(0))
-    mean = cv2.GaussianBlur(logged, (0, 0), HP) / (cv2.GaussianBlur(weight, (0, 0), HP) + 1e-6)
+    mean = cv2.GaussianBlur(logged, (0, 0), 6) / (cv2.GaussianBlur(weight, (0, 0), 6) + 1e-6)
     height, width = (fft.next_fast_len(max(side + 8, 64)) for side in value.shape)
     spectrum = fft.fft2((logged - mean) * weight, (height, width))
     power = cv2.resize(np.abs(fft.fftshift(spectrum)) ** 2, (41, 41), interpolation=cv2.INTER_AREA)
     power = cv2.GaussianBlur(power, (0, 0), 1) + 1e-12
-    power /= np.percentile(power, NQ)
-    gain = np.sqrt(np.maximum(power - 1, FLOOR * np.minimum(power, 1) ** 3)) / power
+    power /= np.median(power)  # most wavelengths hold only speckle
+    gain = np.sqrt(np.maximum(power - 1, 0.1 * np.minimum(power, 1) ** 3)) / power
     flat = fft.ifft2(spectrum * fft.ifftshift(cv2.resize(gain, (width, height)))).real
     flat = flat[: len(value), : value.shape[1]] * weight
     # One bright rock must not outvote the rest of its block.
     spread = np.sqrt((flat**2).sum() / max(weight.sum(), 1)) + 1e-20
-    return np.tanh(flat / (CLIP * spread))
+    return np.tanh(flat / (3 * spread))
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,7 @@ def local_shifts(a: Array, b: Array, places: Array, across: Array) -> Shifts:
         for own in (a, b)
     )
     # Only the first block is tapered, since tapering both would favour small shifts.
-    taper = np.cos(np.clip(np.abs(np.arange(BLOCK) - BLOCK / 2) / WIN * 2 - 1, 0, 1) * np.pi / 2) ** 2
-    first = first * np.outer(taper, taper).astype(np.float32)
+    first = first * np.outer(_TAPER, _TAPER).astype(np.float32)
     spectra = fft.fft2(first).conj() * fft.fft2(second) * _one_sided((BLOCK, BLOCK), across)
     inverse = np.exp(2j * np.pi * np.outer(_LAGS, fft.fftfreq(BLOCK))).astype(np.complex64)
     power = np.abs(inverse @ spectra @ inverse.T) ** 2
@@ -70,7 +69,8 @@ def local_shifts(a: Array, b: Array, places: Array, across: Array) -> Shifts:
     passed = ranked[ranked <= _FALSE_SHARE * np.arange(1, len(ranked) + 1) / len(ranked)]
     found = np.flatnonzero(chance <= passed.max(initial=-1))
 
-    weights = (power[found] / strength[found, None, None]).reshape(len(found), _LAGS.size**2) ** K
+    # The centre and spread of the top of each peak.
+    weights = (power[found] / strength[found, None, None]).reshape(len(found), _LAGS.size**2) ** 6
     weights /= weights.sum(axis=1, keepdims=True)
     lags = np.stack(np.meshgrid(_LAGS, _LAGS), axis=-1).reshape(-1, 2)
     shift = weights @ lags
@@ -87,7 +87,7 @@ def _one_sided(shape: tuple[int, ...], across: Array) -> Array:
     """Weights, (places, *shape), that keep half of a spectrum, or all of it for equal looks."""
     down, right = np.meshgrid(*map(fft.fftfreq, shape), indexing="ij", sparse=True)
     along = across[:, 0, None, None] * right + across[:, 1, None, None] * down
-    return 1 + np.clip(along * ENV, -1, 1).astype(np.float32)
+    return 1 + np.clip(along * 20, -1, 1).astype(np.float32)
 
 
 def overall_shift(a: Array, b: Array, reach: int, across: Array) -> Array | None:
@@ -99,7 +99,7 @@ def overall_shift(a: Array, b: Array, reach: int, across: Array) -> Array | None
     def correlation(first: Array, spectrum: Array) -> Array:
         return np.abs(fft.ifft2(fft.fft2(first, shape).conj() * spectrum)[np.ix_(lags, lags)])
 
-    shared = correlation(np.float32(a != 0), fft.fft2(np.float32(b != 0), shape))
+    shared = correlation(np.sign(a) ** 2, fft.fft2(np.sign(b) ** 2, shape))
 
     def best(first: Array) -> tuple[Array, bool]:
         power = correlation(first, second) ** 2 / (shared + 0.1 * shared.max() + 1e-9)

@@ -1,8 +1,8 @@
 """One smooth correction of position and heading along every line, from all ties at once.
 
 Lines start stiff and loosen step by step, so that a false tie is cast out before any line is free
-to bend towards it. They stop loosening when that no longer helps to predict ties that were held
-back. How large corrections may be is learnt from how far the lines disagree, so good navigation
+to bend towards it. The stiffest step that best predicts ties held back from it is then
+kept. How large corrections may be is learnt from how far the lines disagree, so good navigation
 is left as it is.
 """
 
@@ -84,9 +84,8 @@ def _fit(network: Network) -> Array:
     for _ in range(3):
         shift_m, turn = network.disagreement(unknowns)
         unknowns = settle(unknowns, replace(belief, shift_m=shift_m, turn=turn), 1)
-    if DEBUG: print([round(r[0],3) for r in ladder],belief, shift_m,turn,unknowns[-1])
     return unknowns
-DEBUG=0
+
 
 def _weights(network: Network, unknowns: Array) -> Array:
     """Tukey's weights, at the scale of the median residual of the worse of a tie's two lines."""

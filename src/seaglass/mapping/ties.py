@@ -59,7 +59,7 @@ class _Pair:
 
     @property
     def is_empty(self) -> bool:
-        return not len(self.cells) or min(map(np.count_nonzero, self.masks)) < _FEWEST_PIXELS
+        return not len(self.cells) or any(mask.sum() < _FEWEST_PIXELS for mask in self.masks)
 
     def textures(self, step: int) -> list[Array]:
         """Of both pictures, at a pixel `step` times as large; 0 where there is nothing."""
@@ -67,7 +67,14 @@ class _Pair:
         for patch, mask in zip(self.drawn, self.masks, strict=True):
             height, width = np.array(mask.shape) // step
             value, share = (
-                cv2.resize(layer[: height * step, : width * step], (width, height), None, 0, 0, cv2.INTER_AREA)
+                cv2.resize(
+                    layer[: height * step, : width * step],
+                    (width, height),
+                    None,
+                    0,
+                    0,
+                    cv2.INTER_AREA,
+                )
                 for layer in (np.where(mask, patch.value, np.float32(0)), mask.astype(np.float32))
             )
             textures.append(texture(value, share > 0.99))
@@ -138,15 +145,16 @@ def fine_ties(overlap: Overlap) -> Array:
     shared = cv2.blur((pair.masks[0] & pair.masks[1]).astype(np.float32), (21, 21))
     wanted = _at(shared, pair.places, 0) > 0.6
     # Larger pixels reach farther, and find faint texture. They fill in where the finest fail.
-    for step in STEPS:
+    for step in (1, 2):
         tried = np.flatnonzero(wanted & (pair.cells % step == 0).all(axis=1))
         if not len(tried):
             break
         first, second = pair.textures(step)
         places = np.minimum(pair.places[tried] / step + 0.5, np.array(first.shape[::-1]) - 1)
-        shifts = local_shifts(first, second, places.astype(int), pair.looks_apart(pair.places[tried]))
+        shifts = local_shifts(
+            first, second, places.astype(int), pair.looks_apart(pair.places[tried])
+        )
         chosen = tried[shifts.found]
         ties.append(pair.ties(chosen, shifts.shift * step, shifts.covariance * step**2))
         wanted[chosen] = False
     return np.concatenate(ties)
-STEPS=(1,2)
