@@ -3,7 +3,10 @@ from .core.version import __version__ as __version__
 from .enhancement.enhancer import EnhanceOptions as EnhanceOptions
 from .enhancement.enhancer import enhance as enhance
 from .jobs.demo import demo as demo
+from .enhancement.video import VideoEnhancer as VideoEnhancer
 from .jobs.enhance import enhance_files as enhance_files
+from .jobs.enhance_live import enhance_live as enhance_live
+from .jobs.enhance_video import enhance_video as enhance_video
 from .jobs.evaluate_enhance import evaluate_enhance as evaluate_enhance
 from .jobs.evaluate_match import evaluate_match as evaluate_match
 from .jobs.info import info as info
@@ -12,5 +15,6 @@ from .jobs.match import match_files as match_files
 from .jobs.mosaic import mosaic as mosaic
 from .jobs.waterfall import waterfall as waterfall
 from .matching.result import Match as Match
+from .media.video.formats import VideoOptions as VideoOptions
 from .training.fast import train_fast as train_fast
 from .training.scnet import train_scnet as train_scnet

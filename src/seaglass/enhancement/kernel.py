@@ -1,5 +1,6 @@
 """Applies a correction to every pixel, in cache-sized bands on threads."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -14,7 +15,9 @@ from seaglass.enhancement.correction import Correction
 # A band stays near the processor's cache, and below the size at which BLAS starts threads.
 _BAND_VALUES = 240_000
 _PIXELS_PER_THREAD = 250_000
-_DEPTH = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
+CV_DEPTH = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
+
+Band = tuple[int, int]  # its first row, and the row after its last
 
 
 def apply_correction(
@@ -42,7 +45,7 @@ def apply_correction(
     # Within a band all rows lie between the same two field rows, so that interpolating them
     # is one small matrix product.
     cells = fields.shape[1]
-    position = ((np.arange(height) + 0.5) * cells / height - 0.5).clip(0, cells - 1)
+    position = cell_positions(height, cells)
     upper = np.minimum(position.astype(int), cells - 2)
     weights = np.column_stack([upper + 1 - position, position - upper]).astype(np.float32)
     most_rows = max(1, _BAND_VALUES // (3 * width))
@@ -53,7 +56,7 @@ def apply_correction(
         for top in range(start, end, most_rows)
     ]
 
-    def run(share: list[tuple[int, int]]) -> None:
+    def run(share: list[Band]) -> None:
         first, last = upper[share[0][0]], upper[share[-1][0]] + 1
         gains, offsets = (
             cv2.resize(field[first : last + 1], (width, last + 1 - first)).reshape(-1, 3 * width)
@@ -71,12 +74,25 @@ def apply_correction(
                 np.copyto(field.reshape(rows, -1, 3), source)
                 cv2.scaleAdd(field, 1 - strength, values, values)
             np.matmul(weights[top:end], offsets[cell : cell + 2], out=field)
-            if rgb.dtype in _DEPTH:
-                cv2.add(values, field, target, dtype=_DEPTH[rgb.dtype])
+            if rgb.dtype in CV_DEPTH:
+                cv2.add(values, field, target, dtype=CV_DEPTH[rgb.dtype])
             else:
                 np.add(values, field, out=target).clip(0, 1, out=target)
 
-    count = max(1, min(threads or usable_cores(), height * width // _PIXELS_PER_THREAD, len(bands)))
+    share_bands(run, bands, height * width, threads)
+    return result
+
+
+def cell_positions(height: int, cells: int) -> Array:
+    """Where each row of a picture lies among the rows of a field."""
+    return ((np.arange(height) + 0.5) * cells / height - 0.5).clip(0, cells - 1)
+
+
+def share_bands(
+    run: Callable[[list[Band]], None], bands: list[Band], pixels: int, threads: int | None
+) -> None:
+    """Give each thread, this one included, a run of neighbouring bands."""
+    count = max(1, min(threads or usable_cores(), pixels // _PIXELS_PER_THREAD, len(bands)))
     own, *others = (
         bands[i * len(bands) // count : (i + 1) * len(bands) // count] for i in range(count)
     )
@@ -84,4 +100,3 @@ def apply_correction(
         helpers = pool.map(run, others)
         run(own)
         list(helpers)
-    return result

@@ -10,6 +10,7 @@ from seaglass.core.errors import FileError, UsageError
 from seaglass.core.files import StrPath
 from seaglass.core.folders import files_below
 from seaglass.media.photo import RAW, format_of, writable_format
+from seaglass.media.video.formats import CONTAINERS, LUT_SUFFIX, container_of, is_video
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,30 @@ class Plan:
     ignored: list[Path]  # files in the folders that are neither photos nor video
 
 
-def plan_outputs(sources: list[Path], output: StrPath, photo_suffix: str | None) -> Plan:
+def plan_outputs(
+    sources: list[Path], output: StrPath, photo_suffix: str | None, video_suffix: str | None = None
+) -> Plan:
     """One input file goes to the file `output`; anything else to a folder that mirrors it."""
     folder = Path(output)
     names_folder = folder.is_dir() or os.fspath(output).endswith(("/", os.sep)) or not folder.suffix
     if len(sources) == 1 and not sources[0].is_dir() and not names_folder:
-        writable_format(folder)
+        if not is_video(sources[0]):
+            if is_video(folder):
+                raise UsageError(f"{sources[0]}: is not named as a video, so it cannot become one.")
+            writable_format(folder)
+        elif folder.suffix.lower() != LUT_SUFFIX:
+            container_of(folder)
         return _without_harm_to_inputs(Plan([Task(sources[0], folder)], [], []))
-    if not folder.is_dir() and (folder.exists() or (format_of(folder) and not names_folder)):
+    if not folder.is_dir() and (folder.exists() or (_is_media(folder) and not names_folder)):
         raise UsageError(f"{folder}: the output for a folder or several files must be a folder.")
+
+    if video_suffix:
+        container_of(Path(f"name{video_suffix}"))
+
+    def new_suffix(source: Path) -> str | None:
+        if is_video(source):
+            return _new_video_suffix(source, video_suffix)
+        return _new_photo_suffix(source, photo_suffix)
 
     plan = Plan([], [], [])
     wanted = list(_mirrored(sources, folder, plan))
@@ -41,8 +57,8 @@ def plan_outputs(sources: list[Path], output: StrPath, photo_suffix: str | None)
     taken: set[str] = set()
     targets = {}
     # Files that keep their name choose first, so that a.dng never takes a.tif's.
-    for source, mirror in sorted(wanted, key=lambda pair: bool(_new_suffix(pair[0], photo_suffix))):
-        suffix = _new_suffix(source, photo_suffix)
+    for source, mirror in sorted(wanted, key=lambda pair: bool(new_suffix(pair[0]))):
+        suffix = new_suffix(source)
         target = mirror.with_suffix(suffix) if suffix else mirror
         if suffix and _folded(target) in taken:
             target = mirror.with_name(mirror.name + suffix)
@@ -72,7 +88,7 @@ def _mirrored(sources: list[Path], output: Path, plan: Plan) -> Iterator[tuple[P
         for path in files_below(source, skip=output) if source.is_dir() else [source]:
             if isinstance(path, FileError):
                 plan.refused.append(path)
-            elif path != source and not format_of(path):
+            elif path != source and not _is_media(path):
                 plan.ignored.append(path)
             else:
                 found_any = True
@@ -83,7 +99,17 @@ def _mirrored(sources: list[Path], output: Path, plan: Plan) -> Iterator[tuple[P
             plan.refused.append(FileError(source, "holds no photos or video."))
 
 
-def _new_suffix(source: Path, photo_suffix: str | None) -> str | None:
+def _is_media(path: Path) -> bool:
+    return bool(format_of(path)) or is_video(path)
+
+
+def _new_video_suffix(source: Path, video_suffix: str | None) -> str | None:
+    if video_suffix:
+        return None if source.suffix.lower() == video_suffix else video_suffix
+    return None if source.suffix.lower() in CONTAINERS else ".mp4"
+
+
+def _new_photo_suffix(source: Path, photo_suffix: str | None) -> str | None:
     kind = format_of(source)
     if photo_suffix:
         return None if kind and photo_suffix in kind.suffixes else photo_suffix

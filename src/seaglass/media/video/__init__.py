@@ -1,0 +1,1 @@
+"""Video files and live feeds, through PyAV. Only `formats` can be imported without loading it."""

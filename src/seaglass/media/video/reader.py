@@ -1,0 +1,202 @@
+"""Reads a video file, camera or stream, and carries on past damage."""
+
+import os
+import sys
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import Self, cast
+
+import av
+from av import Packet, VideoFrame
+from av.container import Flags, InputContainer
+from av.stream import Disposition
+
+from seaglass.core.errors import FileError
+from seaglass.core.files import StrPath
+from seaglass.media.video import formats
+from seaglass.media.video.timeline import Damage, FrameClock, Splicer
+
+FEED_TIMEOUT_S = 10.0
+# Playlists are left out: under a video's name, one could read other files or the network.
+_FILE_OPTIONS = {
+    "protocol_whitelist": "file",
+    "format_whitelist": "mov,matroska,mpegts,mpeg,mpegvideo,avi,asf,flv,mxf,dv,ogg,h264,hevc,"
+    "yuv4mpegpipe",
+}
+_STREAM_OPTIONS = {
+    "analyzeduration": "500000",
+    "rtsp_flags": "prefer_tcp",
+    "buffer_size": "4194304",
+    "overrun_nonfatal": "1",
+}
+_GUESS_TIMES = cast(int, Flags.gen_pts.value)
+_CLOCK_RESTARTS = cast(int, av.format.Flags.ts_discont.value)
+_CAMERA_FORMATS = {"darwin": "avfoundation", "win32": "dshow"}
+_MOST_READ_ERRORS_IN_A_ROW = 100
+# Matroska's reader passes over damage in silence. Its own framing takes far fewer bytes than this.
+_MOST_BYTES_BETWEEN_PACKETS = 512
+
+
+class VideoReader:
+    """The main picture track of `source` as frames, and its other tracks as packets."""
+
+    def __init__(self, source: StrPath) -> None:
+        self.name = formats.without_secrets(source)
+        self._is_live = formats.is_live(source)
+        self.container = _open(source)
+        try:
+            self.video = self._main_picture()
+        except FileError:
+            self.container.close()
+            raise
+        self._format = self.container.format.name.partition(",")[0]
+        if self._format == "avi":  # it stores no display times, and the guessed ones are wrong
+            self.container.flags &= ~_GUESS_TIMES
+        self.decoder = self.video.codec_context
+        self.decoder.options["max_pixels"] = str(formats.MAX_VIDEO_PIXELS)
+        # Threads that take a frame each are faster, but hold frames back.
+        self.decoder.thread_type = "SLICE" if self._is_live else "AUTO"
+        rates = (self.video.guessed_rate, self.video.average_rate, self.decoder.framerate)
+        self.rate = next((rate for rate in rates if rate and rate <= 1000), Fraction(30))
+        self.time_base = self.video.time_base or 1 / self.rate
+        self.start_s = Fraction(self.container.start_time or 0, av.time_base)
+        # A broadcast's clock starts anywhere, and may start again.
+        self.is_broadcast = bool(self.container.format.flags & _CLOCK_RESTARTS)
+        self.damage = Damage()
+        self._clock = FrameClock(self.time_base, self.rate)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.container.close()
+
+    @property
+    def expected_frames(self) -> int | None:
+        """As declared or else estimated, for showing progress only."""
+        seconds = Fraction(self.container.duration or 0, av.time_base)
+        return self.video.frames or round(seconds * self.rate) or None
+
+    def __iter__(self) -> Iterator[VideoFrame | Packet]:
+        """Frames, and the packets of other tracks, in the file's order."""
+        read_to_s, read_to_byte = Fraction(0), None
+        for packet in self.packets():
+            read_to_s = max(
+                read_to_s, ((packet.pts or 0) + (packet.duration or 0)) * packet.time_base
+            )
+            if self._format == "matroska" and packet.pos and not self._has_alpha_blocks:
+                if read_to_byte and packet.pos > read_to_byte + _MOST_BYTES_BETWEEN_PACKETS:
+                    self.damage.found()
+                read_to_byte = max(read_to_byte or 0, packet.pos) + packet.size
+            if packet.stream is self.video:
+                yield from self.decode(packet)
+            else:
+                yield packet
+        yield from self.decode(None)
+        declared_s = (self.container.duration or 0) / av.time_base
+        if self._format in ("mov", "matroska") and read_to_s < declared_s - 0.25 - 1 / self.rate:
+            self.damage.found()
+
+    def frames(self) -> Iterator[VideoFrame]:
+        """The frames alone, of which there is at least one."""
+        frame = None
+        for frame in (item for item in self if isinstance(item, VideoFrame)):
+            yield frame
+        if frame is None:
+            raise FileError(self.name, "has no frame that can be decoded.")
+
+    def packets(self) -> Iterator[Packet]:
+        splice = Splicer()
+        errors = 0
+        while errors < _MOST_READ_ERRORS_IN_A_ROW:
+            try:
+                for packet in self.container.demux():
+                    errors = 0
+                    if packet.size:
+                        if self.is_broadcast or self._is_live:
+                            splice(packet)
+                        yield packet
+                return
+            except (av.InvalidDataError, av.PatchWelcomeError):
+                errors += 1
+                self.damage.found()
+            except av.BlockingIOError:  # a camera with no frame yet
+                continue
+            except av.FFmpegError as error:
+                raise FileError(self.name, _unreadable(error)) from error
+
+    def decode(self, packet: Packet | None) -> Iterator[VideoFrame]:
+        """The intact frames that `packet` completes. None drains the decoder."""
+        if packet is not None and packet.is_corrupt:
+            self.damage.found()
+        try:
+            frames = self.decoder.decode(packet)
+        except av.MemoryError:
+            raise
+        except av.FFmpegError:
+            self.damage.found()
+            return
+        for frame in frames:
+            self._clock(frame)
+            if frame.is_corrupt:
+                self.damage.found()
+            else:
+                self.damage.saw_frame(frame.time - float(self.start_s), frame.key_frame)
+                yield frame
+
+    @property
+    def _has_alpha_blocks(self) -> bool:
+        return any(key.lower() == "alpha_mode" for key in self.video.metadata)
+
+    def _main_picture(self) -> av.VideoStream:
+        streams = self.container.streams
+        if len(streams) > formats.MAX_TRACKS:
+            raise FileError(self.name, f"has more than {formats.MAX_TRACKS} tracks.")
+        moving = [s for s in streams.video if not s.disposition & Disposition.attached_pic]
+        if not moving:
+            raise FileError(self.name, "has no video track.")
+        readable = [stream for stream in moving if stream.codec_context]
+        if not readable:
+            raise FileError(self.name, "has video in a codec that cannot be decoded.")
+        video = max(readable, key=lambda stream: stream.width * stream.height)
+        if video.width * video.height > formats.MAX_VIDEO_PIXELS:
+            size = f"{video.width} x {video.height}"
+            raise FileError(self.name, f"is {size}; the limit is 8192 x 8192 pixels a frame.")
+        return video
+
+
+def _open(source: StrPath) -> InputContainer:
+    name, kind, timeout = os.fspath(source), None, None
+    if camera := formats.camera_of(source):
+        kind = _CAMERA_FORMATS.get(sys.platform, "v4l2")
+        device = f"/dev/video{camera}" if camera.isdigit() else camera
+        name = {"v4l2": device, "dshow": f"video={camera}", "avfoundation": camera}[kind]
+        options, timeout = {"framerate": "30"} if kind == "avfoundation" else {}, FEED_TIMEOUT_S
+    elif formats.scheme_of(source):
+        options, timeout = _STREAM_OPTIONS, FEED_TIMEOUT_S
+    else:
+        if not Path(name).is_file():
+            raise FileError(source, "is not a file." if os.path.exists(name) else "does not exist.")
+        if not Path(name).stat().st_size:
+            raise FileError(source, "is empty.")
+        name, options = f"file:{name}", _FILE_OPTIONS
+    try:
+        return av.open(
+            name,
+            "r",
+            kind,
+            container_options=options,
+            timeout=timeout,
+            metadata_errors="surrogateescape",
+        )
+    except av.FFmpegError as error:
+        raise FileError(formats.without_secrets(source), _unreadable(error)) from None
+
+
+def _unreadable(error: av.FFmpegError) -> str:
+    if isinstance(error, av.ExitError):
+        return f"sent nothing for {FEED_TIMEOUT_S:g} seconds."
+    if isinstance(error, OSError) or str(error.strerror).startswith("Server"):
+        return f"cannot be read: {error.strerror}."
+    return "is not a video, or is too damaged to open, as when a camera stops without closing it."

@@ -1,0 +1,100 @@
+"""Keeps time running forwards, and remembers where a video is damaged."""
+
+from fractions import Fraction
+
+from av import Packet, VideoFrame
+
+# Where a format allows its clock to restart, a step beyond these is a restart and not a pause.
+_MOST_BACK_S, _MOST_AHEAD_S = 0.5, 60
+_STRETCHES_NAMED = 5
+
+
+class Splicer:
+    """Joins the parts of a stream whose clock restarts, as in recordings laid end to end."""
+
+    def __init__(self) -> None:
+        self._shift_s = Fraction(0)  # shared, so that sound stays with the picture
+        self._next: dict[int, int] = {}
+
+    def __call__(self, packet: Packet) -> None:
+        if packet.dts is None:
+            return
+        tick = packet.time_base
+        if packet.stream.type in ("video", "audio"):
+            dts = packet.dts + round(self._shift_s / tick)
+            step = dts - self._next.get(packet.stream_index, dts)
+            if not -_MOST_BACK_S <= step * tick <= _MOST_AHEAD_S:
+                self._shift_s -= step * tick
+                dts -= step
+            self._next[packet.stream_index] = dts + (packet.duration or 1)
+        shift(packet, self._shift_s)
+
+
+def shift(packet: Packet, seconds: Fraction) -> None:
+    ticks = round(seconds / packet.time_base)
+    if packet.pts is not None:
+        packet.pts += ticks
+    if packet.dts is not None:
+        packet.dts += ticks
+
+
+class FrameClock:
+    """Gives a time to each frame that has none, or none after the frame before it."""
+
+    def __init__(self, time_base: Fraction, rate: Fraction) -> None:
+        self._time_base = time_base
+        self._usual = max(1, round(1 / (rate * time_base)))
+        self._last: tuple[int, int | None, int] | None = None  # pts, dts, duration
+
+    def __call__(self, frame: VideoFrame) -> None:
+        frame.time_base = self._time_base
+        frame.duration = frame.duration or self._usual
+        if self._last is None:
+            frame.pts = frame.pts or 0
+        else:
+            pts, dts, duration = self._last
+            if frame.pts is None:
+                frame.pts = pts + (
+                    duration if dts is None or frame.dts is None else frame.dts - dts
+                )
+            frame.pts = max(frame.pts, pts + 1)
+        self._last = frame.pts, frame.dts, frame.duration
+
+
+class Damage:
+    """Stretches from the last good frame to the next keyframe, which owes nothing to the past."""
+
+    def __init__(self) -> None:
+        self._stretches: list[str] = []
+        self._count = 0
+        self._from_s: float | None = None
+        self._now_s = 0.0
+
+    def found(self) -> None:
+        if self._from_s is None:
+            self._from_s = self._now_s
+
+    def saw_frame(self, time_s: float, is_key: bool) -> None:
+        self._now_s = time_s
+        if is_key:
+            self._end(_clock(time_s))
+
+    def notes(self) -> list[str]:
+        self._end("the end")
+        if not self._count:
+            return []
+        more = self._count - len(self._stretches)
+        places = ", ".join(self._stretches) + (f" and in {more:,} more places" if more else "")
+        return [f"is damaged {places}. Frames there are skipped, or may be smeared."]
+
+    def _end(self, when: str) -> None:
+        if self._from_s is not None:
+            self._count += 1
+            if self._count <= _STRETCHES_NAMED:
+                self._stretches.append(f"from {_clock(self._from_s)} to {when}")
+            self._from_s = None
+
+
+def _clock(seconds: float) -> str:
+    minutes, rest = divmod(round(max(seconds, 0), 2), 60)
+    return f"{minutes:.0f}:{rest:05.2f}"
