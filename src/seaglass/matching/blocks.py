@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from seaglass.core.arrays import Array
+from seaglass.matching.lighting import relight
 from seaglass.matching.pose import pixel_grid
 from seaglass.matching.scene import View
 from seaglass.matching.warp import Warp
@@ -13,6 +14,7 @@ from seaglass.matching.warp import Warp
 CELL = 8  # samples between blocks
 REACH = 4  # samples searched each way
 _CLEAR = 1.0  # the clarity from which a block is evidence
+_BACKED = 0.25  # the evidence around a block that makes it more than chance
 
 _SHIFTS = pixel_grid(np.arange(-REACH, REACH + 1), np.arange(-REACH, REACH + 1)).reshape(-1, 2)
 _APART = ((_SHIFTS[:, None] - _SHIFTS) ** 2).sum(axis=2) > 4
@@ -27,12 +29,13 @@ class Blocks:
     points_a: Array
     points_b: Array  # where the block correlates best, with either sign
     evidence: Array  # 0 where that peak is not clear
+    backed: Array  # whether blocks over other ground nearby peak at much the same shift
 
     def __len__(self) -> int:
         return len(self.evidence)
 
     def __getitem__(self, chosen: Array) -> "Blocks":
-        return Blocks(self.points_a[chosen], self.points_b[chosen], self.evidence[chosen])
+        return Blocks(*(column[chosen] for column in vars(self).values()))
 
 
 def join(parts: list[Blocks]) -> Blocks:
@@ -72,10 +75,11 @@ def measure(a: View, b: View, warp: Warp, window: Window) -> Blocks:
             for values in (products, energy)
         )
         chance = np.sqrt(np.maximum(power, 0.05)) / (CELL * cells)
-        shift, clarity = _peaks(sums / chance[:, None])
+        shift, clarity = _peaks(relight(sums / chance[:, None]))
         # Blocks overlap, so each counts for one cell; and none counts for much.
         evidence = np.clip(clarity - _CLEAR, 0, 5) / (3 * cells)
-        return Blocks(points_a, warp(points_a + shift * a.step), evidence)
+        backed = _backing(seen, shift, evidence, cells) > _BACKED
+        return Blocks(points_a, warp(points_a + shift * a.step), evidence, backed)
 
     small = in_blocks_of(3)
     if 2 * np.count_nonzero(small.evidence) > len(small):
@@ -84,6 +88,23 @@ def measure(a: View, b: View, warp: Warp, window: Window) -> Blocks:
     large = in_blocks_of(7)
     widespread = np.count_nonzero(large.evidence) > 0.4 * len(large)
     return large if widespread and large.evidence.sum() > 2 * small.evidence.sum() else small
+
+
+def _backing(seen: Array, shift: Array, evidence: Array, cells: int) -> Array:
+    """The evidence, of like shift, in a ring of blocks that share little ground with each one."""
+    reach = cells // 2 + 3
+    ring = pixel_grid(*[np.arange(-reach, reach + 1)] * 2).reshape(-1, 2)
+    ring = ring[np.abs(ring).max(axis=1) >= reach - 1]
+    inner = np.pad(seen, reach)
+    grid = np.zeros((3, inner.size), np.float32)
+    places = np.flatnonzero(inner)
+    grid[:, places] = *shift.T, evidence
+    clear = places[evidence > 0]
+    x, y, weight = grid.take(clear[:, None] + ring @ (1, inner.shape[1]), axis=1)
+    own_x, own_y, _ = grid[:, clear, None]
+    backing = np.zeros(len(places))
+    backing[evidence > 0] = (weight * ((x - own_x) ** 2 + (y - own_y) ** 2 < 1.5**2)).sum(axis=1)
+    return backing
 
 
 def _peaks(surfaces: Array) -> tuple[Array, Array]:

@@ -28,9 +28,14 @@ class Fit:
         return len(self.inliers) / self.tried
 
 
-def fit_blocks(blocks: Blocks, guess: Array, step: float, smooth_cells: float) -> Fit | None:
+def bend(blocks: Blocks, guess: Array, step: float) -> Fit | None:
+    """A supple warp through the backed blocks, however far from affine. For a sure match only."""
+    return _fit(blocks, guess, step, supple=True)
+
+
+def _fit(blocks: Blocks, guess: Array, step: float, *, supple: bool) -> Fit | None:
     """A warp through the clear blocks, or None if too few agree on a possible one."""
-    clear = blocks[blocks.evidence > 0]
+    clear = blocks[(blocks.evidence > 0) & (blocks.backed | (not supple))]
     if len(clear) < _FEWEST_BLOCKS:
         return None
     tolerance_px = step * scale_of(guess)
@@ -41,7 +46,8 @@ def fit_blocks(blocks: Blocks, guess: Array, step: float, smooth_cells: float) -
         guess,
         spacing_px=CELL * step,
         tolerance_px=tolerance_px,
-        smooth_nodes=smooth_cells,
+        smooth_nodes=1.2 if supple else 2.0,
+        supple=supple,
     )
     inliers = clear[distances < 1.25 * tolerance_px]
     return Fit(warp, inliers, len(blocks), step) if len(inliers) >= _FEWEST_BLOCKS else None
@@ -51,7 +57,7 @@ def grow(a: View, b: View, warp: Warp, window: Window) -> Fit | None:
     """Measure and refit for as long as that brings in more of the window."""
     best = None
     for _ in range(_MOST_ROUNDS):
-        fit = fit_blocks(measure(a, b, warp, window), warp.affine, float(a.step.mean()), 2.0)
+        fit = _fit(measure(a, b, warp, window), warp.affine, float(a.step.mean()), supple=False)
         if fit is None:
             break
         if best is not None and fit.evidence < 1.08 * best.evidence + 0.3:

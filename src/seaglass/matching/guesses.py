@@ -1,26 +1,29 @@
 """Where `dense` looks, in order: the cheap and likely poses first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from seaglass.core.arrays import Array
 from seaglass.matching import rings, search
 from seaglass.matching.keypoints import SIFT, pair_keypoints
-from seaglass.matching.pose import Prior, scale_of, turn
+from seaglass.matching.pose import Prior, scale_of, shear, turn
 from seaglass.matching.sampling import TILE, finer_steps, first_step, tiles, views_for
 from seaglass.matching.scene import Scene
 from seaglass.matching.votes import Guess, elect
 
 _SAME_OR_OPPOSITE = [np.eye(2), -np.eye(2)]
 _MIRRORED = [np.diag([1.0, -1.0]), np.diag([-1.0, 1.0])]
+_SIZES = 0.9, 1, 1.11
 
 _RING_PLACES = 14_000
+_OCTAVES = np.linspace(-1, 1, 15)
 
 
 def without_prior(a: Scene, b: Scene) -> Iterator[Guess]:
     step = first_step(a, b, 1.0)
     yield from _at_poses(a, b, _SAME_OR_OPPOSITE, step)
+    yield from _at_poses(a, b, _SAME_OR_OPPOSITE, 1.6 * step)
     yield from _by_keypoints(a, b)
     # A mirror image is refused, but the user is told, and is spared the rest of the search.
     yield from _at_poses(a, b, _MIRRORED, step)
@@ -34,9 +37,12 @@ def with_prior(a: Scene, b: Scene, prior: Prior) -> Iterator[Guess]:
     linear, scale = prior.affine[:, :2], scale_of(prior.affine)
     each_way = round(prior.max_turn_deg / 7)
     turns = np.arange(-each_way, each_way + 1) * prior.max_turn_deg / (each_way + 0.5)
-    around = [linear @ turn(angle) * size for angle in turns for size in (0.9, 1, 1.11)]
+    around = [linear @ turn(angle) * size for angle in sorted(turns, key=abs) for size in _SIZES]
     first = first_step(a, b, scale)
-    plan = [([linear], first), (around, 1.4 * first)]
+    # A few poses at a time, nearest first: their votes are compared in pairs.
+    plan = [([linear], first)] + [
+        (around[i : i + 9], 1.4 * first) for i in range(0, len(around), 9)
+    ]
     for poses, step in plan + [([linear], finer) for finer in finer_steps(a, b, scale, first)]:
         if prior.max_shift_px is None:
             yield from _at_poses(a, b, poses, step)
@@ -67,7 +73,7 @@ def _near(
 
 def _by_keypoints(a: Scene, b: Scene) -> Iterator[Guess]:
     """Quick, and good with a wreck or rugged ground seen from one side."""
-    paired = pair_keypoints(a, b, SIFT, most_pixels=150_000, blur_px=1.0)
+    paired = pair_keypoints(a, b, SIFT, most_pixels=45_000, most_keypoints=800)
     if paired is not None:
         yield paired.guess
 
@@ -89,9 +95,13 @@ def _by_rings(a: Scene, b: Scene) -> Iterator[Guess]:
 
 def _shapes() -> Iterator[tuple[list[Array], int]]:
     """Scales and stretches to try, likeliest first, each with its number of angles."""
-    octaves = np.linspace(-1, 1, 15)
-    yield [np.eye(2) * 2**octave for octave in octaves[4:-4]], rings.ANGLES
-    # Lines of one survey run the same or opposite ways, but speed and range setting differ.
+    yield _scaled(_OCTAVES[4:-4]), rings.ANGLES
+    # Lines of one survey run the same or opposite ways, but speed, range and sway differ.
     steps = np.linspace(-1, 1, 11)
-    yield [np.diag([2**x, 2**y]) for x in steps for y in steps if 0.1 < abs(x - y) < 1.1], 2
-    yield [np.eye(2) * 2**octave for octave in [*octaves[:4], *octaves[-4:]]], rings.ANGLES
+    stretches = [np.diag([2**x, 2**y]) for x in steps for y in steps if 0.1 < abs(x - y) < 1.1]
+    yield stretches + [shear(sway) for sway in (-0.6, -0.4, -0.2, 0.2, 0.4, 0.6)], 2
+    yield _scaled([*_OCTAVES[:4], *_OCTAVES[-4:]]), rings.ANGLES
+
+
+def _scaled(octaves: Iterable[float]) -> list[Array]:
+    return [np.eye(2) * 2**octave for octave in octaves]

@@ -14,7 +14,6 @@ from seaglass.matching.votes import Guess
 
 Keypoints = Sequence[cv2.KeyPoint]
 TOLERANCE_PX = 5.0
-_MOST_KEYPOINTS = 8000
 
 
 @dataclass(frozen=True)
@@ -55,21 +54,19 @@ def pair_keypoints(
     prior: Prior | None = None,
     *,
     most_pixels: int = 4_000_000,
-    blur_px: float = 0.0,
+    most_keypoints: int = 8000,
 ) -> Paired | None:
     """Both images shrink alike until the smaller has `most_pixels`, or the larger 4 times that."""
     smaller, larger = sorted([a.usable.size, b.usable.size])
     shrink = max(1.0, np.sqrt(max(smaller, larger / 4) / most_pixels))
     # Descriptors are not mirror-proof, so a mirrored prior has to flip the image itself.
     flip = prior is not None and bool(np.linalg.det(prior.affine[:, :2]) < 0)
-    points_a, rows_a = _extract(a, features, shrink, blur_px, flip=False)
-    points_b, rows_b = _extract(b, features, shrink, blur_px, flip=flip)
+    points_a, rows_a = _extract(a, features, shrink, most_keypoints, flip=False)
+    points_b, rows_b = _extract(b, features, shrink, most_keypoints, flip=flip)
     if min(len(points_a), len(points_b)) < 4:
         return None
-    norm = cv2.NORM_HAMMING if rows_a.dtype == np.uint8 else cv2.NORM_L2
-    mutual = cv2.BFMatcher(norm, crossCheck=True).match(rows_a, rows_b)
-    points_a = points_a[[pair.queryIdx for pair in mutual]]
-    points_b = points_b[[pair.trainIdx for pair in mutual]]
+    mutual, partners = _cross_check(rows_a, rows_b)
+    points_a, points_b = points_a[mutual], points_b[partners]
     if prior is not None and prior.max_shift_px is not None:
         near = prior.shifts(points_a, points_b) <= prior.max_shift_px
         points_a, points_b = points_a[near], points_b[near]
@@ -85,8 +82,24 @@ def pair_keypoints(
     return Paired(points_a[inliers], points_b[inliers], guess, len(mutual))
 
 
+def _cross_check(rows_a: Array, rows_b: Array) -> tuple[Array, Array]:
+    """Indices of the rows that are each other's nearest, by matrix products."""
+    if rows_a.dtype == np.uint8:
+        rows_a, rows_b = (np.unpackbits(x, axis=1).astype(np.float32) for x in (rows_a, rows_b))
+
+    def nearest(queries: Array, rows: Array) -> Array:
+        half_length = np.einsum("ij,ij->i", rows, rows) / 2
+        parts = np.array_split(queries, len(queries) // 256 + 1)
+        return np.concatenate([(part @ rows.T - half_length).argmax(axis=1) for part in parts])
+
+    partners, back = np.unique(nearest(rows_a, rows_b), return_inverse=True)
+    chosen = nearest(rows_b[partners], rows_a)
+    mutual = back[chosen] == np.arange(len(partners))
+    return chosen[mutual], partners[mutual]
+
+
 def _extract(
-    scene: Scene, features: Features, shrink: float, blur_px: float, *, flip: bool
+    scene: Scene, features: Features, shrink: float, most: int, *, flip: bool
 ) -> tuple[Array, Array]:
     """Keypoints in the scene's own pixels, and their descriptors."""
     amplitude, usable = scene.averaged(np.full(2, shrink))
@@ -97,12 +110,10 @@ def _extract(
         return np.empty((0, 2)), np.empty((0, 0))
     low, middle, high = np.percentile(amplitude[mask > 0], [0.1, 50, 99.9])
     amplitude = np.where(usable > 0, amplitude, np.float32(middle))
-    if blur_px:
-        amplitude = cv2.GaussianBlur(amplitude, (0, 0), blur_px)
     grey = np.clip((amplitude - low) / (high - low + 1e-30) * 255, 0, 255).astype(np.uint8)
     # Detectors that use threads return keypoints in any order, which RANSAC would pass on.
     found = sorted(features.detect(grey, mask), key=lambda k: (-k.response, k.pt, k.angle))
-    kept, rows = features.describe(grey, found[:_MOST_KEYPOINTS]) if found else ((), mask[:0])
+    kept, rows = features.describe(grey, found[:most]) if found else ((), mask[:0])
     points = np.array([keypoint.pt for keypoint in kept]).reshape(-1, 2)
     if flip:
         points[:, 0] = grey.shape[1] - 1 - points[:, 0]

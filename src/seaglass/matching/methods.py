@@ -4,11 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from seaglass.core.arrays import Array
 from seaglass.core.errors import UsageError
 from seaglass.core.progress import Progress, silent
 from seaglass.matching.dense import match_dense
 from seaglass.matching.keypoints import BRISK, SIFT
+from seaglass.matching.overlays import rigid_shift, shared_overlay
 from seaglass.matching.pose import Prior
 from seaglass.matching.result import Finding, Match
 from seaglass.matching.scene import Scene
@@ -16,6 +19,10 @@ from seaglass.matching.sparse import match_keypoints
 
 SMALLEST_PX = 48
 MOST_PIXELS = 250_000_000
+_MOST_OVERLAYS = 3  # masked out one after another
+
+Images = tuple[Array, Array]
+Masks = tuple[Array | None, Array | None]
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ def register(
     chosen = method_named(method)
     _check("A", a, mask_a)
     _check("B", b, mask_b)
-    outcome = _run(chosen, (a, b), (mask_a, mask_b), prior, progress)
+    outcome = _run_without_overlays(chosen, (a, b), (mask_a, mask_b), prior, progress)
     if isinstance(outcome, str):
         return Match(method, a.shape, b.shape, outcome)
     return Match(method, a.shape, b.shape, **vars(outcome))
@@ -68,12 +75,32 @@ def _check(name: str, image: Array, mask: Array | None) -> None:
         )
 
 
+def _run_without_overlays(
+    method: Method, images: Images, masks: Masks, prior: Prior | None, progress: Progress
+) -> Finding | str:
+    """Screenshots have labels in one place. Any that moved show up as a match, and go in turn."""
+    drawn = shared_overlay(*images, np.zeros(2, int))
+    for _ in range(_MOST_OVERLAYS):
+        if drawn:
+            masks = _without(masks[0], drawn[0]), _without(masks[1], drawn[1])
+        outcome = _run(method, images, masks, prior, progress)
+        if isinstance(outcome, str):
+            return outcome
+        shift_px = rigid_shift(outcome.points_a, outcome.points_b)
+        if shift_px is None or not shift_px.any():
+            return outcome
+        drawn = shared_overlay(*images, shift_px)
+        if not drawn or (masks[0] is not None and not masks[0][drawn[0]].any()):
+            return outcome
+    return "what the images share is identical to the pixel, like labels drawn on both."
+
+
+def _without(mask: Array | None, drawn: Array) -> Array:
+    return ~drawn if mask is None else ~drawn & (mask != 0)
+
+
 def _run(
-    method: Method,
-    images: tuple[Array, Array],
-    masks: tuple[Array | None, Array | None],
-    prior: Prior | None,
-    progress: Progress,
+    method: Method, images: Images, masks: Masks, prior: Prior | None, progress: Progress
 ) -> Finding | str:
     scenes = []
     for name, image, mask in zip("AB", images, masks, strict=True):

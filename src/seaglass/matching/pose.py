@@ -29,6 +29,11 @@ def turn(degrees: float) -> Array:
     return np.array([[cosine, -sine], [sine, cosine]])
 
 
+def shear(sway: float) -> Array:
+    """The 2 x 2 map of a sonar that slips sideways by `sway` pixels each ping."""
+    return np.array([[1, sway], [0, 1]])
+
+
 def turn_of(linear: Array) -> float:
     """Degrees, from -180 to 180, of the rotation nearest to a map, after any mirroring of x."""
     (xx, xy), (yx, yy) = linear[:, :2] * (np.sign(np.linalg.det(linear[:, :2])), 1)
@@ -56,6 +61,12 @@ def inside(xy: Array, shape: tuple[int, ...]) -> Array:
     """Which points (..., 2) fall on an image of this (height, width)."""
     x, y = xy[..., 0], xy[..., 1]
     return (x >= -0.5) & (x < shape[1] - 0.5) & (y >= -0.5) & (y < shape[0] - 0.5)
+
+
+def near(points: Array, others: Array, cell_px: float) -> Array:
+    """Which points (N x 2) share a cell of a square grid with one of the others."""
+    cells, taken = (np.floor(xy / cell_px) @ (1, 1j) for xy in (points, others))
+    return np.isin(cells, taken)
 
 
 def fit_affine(

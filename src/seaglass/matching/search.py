@@ -24,12 +24,22 @@ def cut_patch(view: View, centre_px: Array, pixels_per_sample: Array, radius: in
 
 
 def search_near(
-    a: View, b: View, window: Window, affine: Array, poses: list[Array], reach_px: float
+    a: View,
+    b: View,
+    window: Window,
+    affine: Array,
+    poses: list[Array],
+    reach_px: float,
+    where: Array | None = None,
 ) -> Sightings:
-    """Seek probes from a window of A within `reach_px`, in A's pixels, of where `affine` leads."""
+    """Seek probes from a window of A within `reach_px`, in A's pixels, of where `affine` leads.
+
+    `where`, a mask of A's samples, confines the probes.
+    """
     reach = reach_px * np.linalg.norm(affine[:, :2], axis=1)
     top, left = window[0].start, window[1].start
-    part = View(a.relief[window], a.usable[window], a.step)
+    usable = a.usable[window] if where is None else a.usable[window] * where[window]
+    part = View(a.relief[window], usable, a.step)
     to_b = through(
         affine[:, :2] * a.step / b.step[:, None],
         np.zeros(2),

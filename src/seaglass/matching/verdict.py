@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from seaglass.matching.blocks import CELL, REACH
 from seaglass.matching.growth import Fit, grow
-from seaglass.matching.pose import scale_of, turn
+from seaglass.matching.pose import near, scale_of, transform, turn
 from seaglass.matching.sampling import first_step, tile_around, views_for
 from seaglass.matching.scene import Scene
 from seaglass.matching.search import search_poses
@@ -13,6 +14,7 @@ from seaglass.matching.warp import Warp
 # Levels of evidence. The best that unrelated images reach is in docs/matching.md.
 PROMISES = 1.5  # worth a look at other samplings
 CONTINUES = 3.0  # enough beside ground that has matched
+STANDS_ALONE = 6.0  # enough for a patch some way from it
 CONVINCES = 9.0
 BEYOND_DOUBT = 30.0
 
@@ -20,6 +22,40 @@ MIRRORED = (
     "one image fits the other best as a mirror image, which no two views from above do. "
     "If their pings were drawn in opposite orders, flip one."
 )
+AMBIGUOUS = "the same ground fits in two different poses. Give a rough pose to choose one."
+
+
+def convinces(fit: Fit) -> bool:
+    """Chance gathers evidence too over a large window, but in scattered blocks."""
+    backed = float(fit.inliers.evidence @ fit.inliers.backed)
+    return fit.evidence >= CONVINCES and backed >= CONTINUES
+
+
+def is_decisive(fit: Fit) -> bool:
+    """Whether so much of the overlap agrees that no other pose is worth seeking."""
+    return (
+        fit.share > 0.7
+        or (fit.evidence >= BEYOND_DOUBT and fit.share > 0.3)
+        or fit.evidence >= 2 * BEYOND_DOUBT
+    )
+
+
+def repeats(guess: Guess, fit: Fit) -> bool:
+    """Whether a guess says only what a fit already does."""
+    apart = np.linalg.norm(
+        transform(guess.affine, fit.inliers.points_a) - fit.inliers.points_b, axis=1
+    )
+    return bool(np.median(apart) < REACH * fit.step * scale_of(fit.warp.affine))
+
+
+def rivals(fit: Fit, best: Fit) -> bool:
+    """Whether a fit, nearly as good as the best, takes the same ground of A somewhere else."""
+    points_a, points_b = fit.inliers.points_a, fit.inliers.points_b
+    same_ground = near(points_a, best.inliers.points_a, 2 * CELL * best.step)
+    apart = np.linalg.norm(best.warp(points_a) - points_b, axis=1) / scale_of(best.warp.affine)
+    return bool(
+        fit.inliers.evidence @ (same_ground & (apart > CELL * best.step)) > 0.7 * best.evidence
+    )
 
 
 def confidence(fit: Fit) -> float:
@@ -61,5 +97,5 @@ def is_mirrored(a: Scene, b: Scene, fit: Fit) -> bool:
     box = clearer.points_b.min(axis=0) - reach, clearer.points_b.max(axis=0) + reach
     poses = [fit.warp.affine[:, :2] @ turn(angle) * (1, -1) for angle in range(0, 360, 9)]
     sightings = search_poses(view_a, view_b, probes, poses, np.tile(box, (len(probes), 1, 1)))
-    rivals = (weigh(a, b, guess) for guess in elect(sightings, view_b, 2))
-    return any(rival and rival.evidence > fit.evidence for rival in rivals)
+    mirrored = (weigh(a, b, guess) for guess in elect(sightings, view_b, 2))
+    return any(rival and rival.evidence > fit.evidence for rival in mirrored)

@@ -45,6 +45,7 @@ def fit_warp(
     spacing_px: float,
     tolerance_px: float,
     smooth_nodes: float,
+    supple: bool = False,
 ) -> tuple[Warp, Array]:
     """Fit an affine map, then ever finer offsets, down to a Gaussian of `smooth_nodes`.
 
@@ -52,30 +53,45 @@ def fit_warp(
     of false points cannot pull the warp to itself. Returns each point's distance from it too.
     """
     trust = weights
-    for _ in range(3):
+    for _ in range(1 if supple else 3):
         affine = fit_affine(points_a, points_b, trust, guess)
         residual = points_b - transform(affine, points_a)
         trust = _reweighted(weights, residual, tolerance_px)
 
+    if supple:
+        trust = weights
     origin = points_a.min(axis=0) - 2 * spacing_px
     places = (points_a - origin) / spacing_px
     columns, rows = np.ceil(places.max(axis=0)).astype(int) + 3
     offsets = np.zeros((rows, columns, 2))
     nodes, shares = _corners(places, offsets.shape)
-    octaves = max(int(np.log2(max(rows, columns) / 4 / smooth_nodes)), 0)
-    for octave in [*range(octaves, 0, -1), 0, 0]:
+    for widths in _stages(rows, columns, smooth_nodes, supple):
         sums = [
             np.bincount(nodes.ravel(), (shares * value).ravel(), rows * columns)
             for value in (trust * residual[:, 0], trust * residual[:, 1], trust)
         ]
-        sigma = smooth_nodes * 2**octave
-        spread = _blur(np.stack(sums, axis=-1).reshape(rows, columns, 3), sigma)
+        spread = _blur(np.stack(sums, axis=-1).reshape(rows, columns, 3), widths)
         # The added weight, about that of one point, lets the coarser stage stand in the gaps.
-        change = spread[..., :2] / (spread[..., 2:] + weights.mean() / (2 * np.pi * sigma**2))
+        change = spread[..., :2] / (spread[..., 2:] + weights.mean() / (2 * np.pi * widths.prod()))
         offsets += change
         residual = residual - _gather(change, nodes, shares)
-        trust = _reweighted(weights, residual, tolerance_px)
+        if not supple or widths.max() == smooth_nodes:
+            trust = _reweighted(weights, residual, tolerance_px)
     return Warp(affine, offsets, origin, spacing_px), np.hypot(*residual.T)
+
+
+def _stages(rows: int, columns: int, finest: float, by_rows: bool) -> Array:
+    """Widths (x, y) of the Gaussians, in nodes.
+
+    Sway, surge and yaw move whole pings, so `by_rows` narrows them along the track first. What
+    matched at one range then carries to the others.
+    """
+    octaves = np.arange(max(int(np.log2(max(rows, columns) / 4 / finest)), 0), 0, -1)
+    if not by_rows:
+        return finest * 2.0 ** np.array([(each, each) for each in [*octaves, 0, 0]])
+    across = octaves[finest * 2.0**octaves <= columns / 3].max(initial=0)
+    down = [(max(across, each), each) for each in [*octaves, 0]]
+    return finest * 2.0 ** np.array([*down, *((each, 0) for each in range(across, -1, -1)), (0, 0)])
 
 
 def _reweighted(weights: Array, residual: Array, tolerance_px: float) -> Array:
@@ -84,15 +100,16 @@ def _reweighted(weights: Array, residual: Array, tolerance_px: float) -> Array:
     return weights / (1 + squared / scale) ** 2
 
 
-def _blur(grid: Array, sigma: float) -> Array:
-    """A Gaussian whose cost does not grow with its width."""
-    shrink = int(sigma / 4)
-    if shrink < 2:
-        return cv2.GaussianBlur(grid, (0, 0), sigma, borderType=cv2.BORDER_CONSTANT)
-    rows, columns = grid.shape[:2]
-    size = -(-columns // shrink), -(-rows // shrink)
-    small = cv2.resize(grid, size, interpolation=cv2.INTER_AREA)
-    return cv2.resize(_blur(small, sigma / shrink), (columns, rows))
+def _blur(grid: Array, widths: Array) -> Array:
+    """A Gaussian of these widths (x, y), whose cost does not grow with them."""
+    shrink = np.maximum(widths // 4, 1)
+    if shrink.max() < 2:
+        return cv2.GaussianBlur(grid, (0, 0), widths[0], None, widths[1], cv2.BORDER_CONSTANT)
+    size = grid.shape[1::-1]
+    small = cv2.resize(
+        grid, np.ceil(size / shrink).astype(int).tolist(), interpolation=cv2.INTER_AREA
+    )
+    return cv2.resize(_blur(small, widths / shrink), size)
 
 
 def _corners(places: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:

@@ -91,6 +91,7 @@ def simulate_pair(
     offset_m: tuple[float, float] = (3.0, 8.0),
     size_m: tuple[float, float] = (64.0, 88.0),
     wander: float = 1.0,
+    altitude_m: float = 8.0,
     looks: float = 4.0,
     seabed: Seabed | None = None,
 ) -> PassPair:
@@ -102,7 +103,7 @@ def simulate_pair(
     if seabed is None:
         reach = float(np.hypot(*size_m) / 2 + np.hypot(*offset_m)) + 10
         seabed = make_seabed(2 * reach, 2 * reach, seed=seed, origin_m=(-reach, -reach))
-    near_m = 10.0
+    near_m = 1.25 * altitude_m
 
     def view(
         centre_m: tuple[float, float], heading_deg: float, pixel_m: tuple[float, float], seed: int
@@ -112,7 +113,7 @@ def simulate_pair(
         start = centre_m[0] - out * cosine - back * sine, centre_m[1] + out * sine - back * cosine
         pings = round(size_m[1] / pixel_m[1])
         track = straight_track(
-            start, heading_deg, pings, spacing_m=pixel_m[1], wander=wander, seed=seed
+            start, heading_deg, pings, spacing_m=pixel_m[1], altitude_m=altitude_m, wander=wander, seed=seed
         )
         across_m = np.arange(near_m, near_m + size_m[0], pixel_m[0])
         return ground_pass(seabed, track, across_m, looks=looks, seed=seed)
