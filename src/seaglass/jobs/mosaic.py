@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from seaglass.core.errors import FileError, UsageError
 from seaglass.core.files import PARTIAL_PREFIX, StrPath, check_output, whole_file
@@ -66,7 +67,8 @@ def mosaic(
         check_output(target, overwrite=overwrite, inputs=given)
     listed = None if contacts is None else read_contacts(Path(contacts), logs)
     workers = local_threads() if map_tasks is None else nullcontext(map_tasks)
-    with _folder_beside(output) as folder, workers as run:
+    # The matrices are small. Threads of BLAS would only spin, and make sums depend on the cores.
+    with threadpool_limits(1), _folder_beside(output) as folder, workers as run:
         runner = Runner(run, progress)
         survey = load_survey(logs, chosen, folder, runner)
         ties = measure_ties(survey, runner)

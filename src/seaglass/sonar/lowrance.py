@@ -64,13 +64,13 @@ _VERSIONS = {
         _header(144, limits=40, frequency=53, created=60, depth=64, x=108),
         struct.Struct("<28xH2xHH"),
         40,
-        re.compile(rb".{29}[^\0]..[\0-\5]\0.[^\0]...\0", re.DOTALL),
+        re.compile(rb".{28}(?!\0\0).{4}[\0-\5]\0(?!\0\0).{5}\0", re.DOTALL),
     ),
     3: _Version(
         _header(168, limits=20, frequency=52, created=40, depth=48, x=92),
         struct.Struct("<8xH2xH30xH"),
         20,
-        re.compile(rb".{9}[^\0]..[\0-\5]\0.{5}\0.{25}[^\0]\0\0", re.DOTALL),
+        re.compile(rb".{8}(?!\0\0).{4}[\0-\5]\0.{5}\0.{24}(?!\0\0)..\0\0", re.DOTALL),
     ),
 }
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from seaglass.core.errors import FileError
 from seaglass.core.files import StrPath
+from seaglass.core.folders import files_below
 
 if TYPE_CHECKING:
     from seaglass.sonar.log import Log
@@ -59,15 +60,13 @@ def find_logs(inputs: Iterable[StrPath]) -> list[Path]:
 
 
 def _logs_under(folder: Path) -> list[Path]:
-    # Many programs write .dat files, so a Humminbird recording is found by its .SON files.
-    logs = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if is_log(path)
-        and path.suffix.lower() != ".dat"
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    ]
+    logs = []
+    for path in files_below(folder):
+        if isinstance(path, FileError):
+            raise path
+        # Many programs write .dat files, so a Humminbird recording is found by its .SON files.
+        if is_log(path) and path.suffix.lower() != ".dat":
+            logs.append(path)
     if not logs:
         raise FileError(folder, f"holds no sonar logs. Seaglass reads {KINDS}.")
     return logs

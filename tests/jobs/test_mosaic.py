@@ -1,0 +1,221 @@
+"""Whole surveys, against the truth that the simulator knows."""
+
+import json
+import pickle
+import shutil
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import rasterio
+from pyproj import Transformer
+from scipy import ndimage
+from support.surveys import (
+    SMALL,
+    TRUE_NAVIGATION,
+    bright_spots,
+    disagreement_m,
+    errors_m,
+    pixels_of,
+    sightings,
+)
+
+from seaglass.core.errors import FileError
+from seaglass.jobs import mosaic_report
+from seaglass.jobs.mosaic import mosaic
+from seaglass.mapping.align import align, measure_ties, tie_patches
+from seaglass.mapping.options import MosaicOptions
+from seaglass.mapping.runner import Runner
+from seaglass.mapping.survey import load_survey
+from seaglass.simulation.survey import simulate_survey
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+@pytest.fixture(scope="module")
+def survey(tmp_path_factory):
+    return simulate_survey(tmp_path_factory.mktemp("survey"), SMALL)
+
+
+@pytest.fixture(scope="module")
+def aligned(survey, tmp_path_factory):
+    output = tmp_path_factory.mktemp("aligned") / "site.tif"
+    return mosaic(survey.logs[0].parent, output, contacts=survey.contacts, kmz=True)
+
+
+@pytest.fixture(scope="module")
+def plain(survey, tmp_path_factory):
+    output = tmp_path_factory.mktemp("plain") / "site.tif"
+    return mosaic(survey.logs, output, contacts=survey.contacts, align=False)
+
+
+def test_alignment_removes_nine_tenths_of_the_disagreement(plain, aligned):
+    assert np.median(disagreement_m(plain)) > 3
+    assert disagreement_m(aligned).mean() < 0.1 * disagreement_m(plain).mean()
+    assert plain.report["ties"] == []
+
+
+def test_the_survey_stays_where_it_was(aligned):
+    lines = aligned.report["lines"]
+    shift_m = np.mean([line["mean_shift_m"] for line in lines], axis=0)
+    assert np.hypot(*shift_m) < 0.2
+    assert max(line["largest_shift_m"] for line in lines) < 2 * SMALL.offset_m
+
+
+def test_each_target_appears_once_sharp_and_at_its_contact(aligned):
+    spots, elongation = bright_spots(aligned)
+    places = np.array([own.mean(axis=0) for own in sightings(aligned).values()])
+    gaps_m = np.linalg.norm(places[:, None] - spots, axis=2)
+    assert gaps_m.min(axis=1).max() < aligned.report["resolution_m"]
+    assert elongation[gaps_m.argmin(axis=1)].max() < 1.6
+    assert len(places) == SMALL.targets
+
+
+def test_true_navigation_is_left_alone(tmp_path):
+    survey = simulate_survey(tmp_path, replace(SMALL, lines=4, crossing_lines=0, **TRUE_NAVIGATION))
+    made = mosaic(survey.logs, tmp_path / "site.tif", contacts=survey.contacts)
+    pixel_m = made.report["resolution_m"]
+    assert made.report["ties_used"] > 100
+    assert max(line["largest_shift_m"] for line in made.report["lines"]) < pixel_m
+    assert np.percentile(errors_m(made, survey.targets), 90) < pixel_m
+
+
+def test_lines_over_different_ground_are_not_tied(survey, tmp_path):
+    elsewhere = simulate_survey(tmp_path, replace(SMALL, crossing_lines=0, seed=12))
+    made = mosaic([survey.logs[0], elsewhere.logs[1]], tmp_path / "site.tif")
+    assert [line["largest_shift_m"] for line in made.report["lines"]] == [0, 0]
+    assert "No lines could be tied" in made.warnings[0]
+
+
+def test_the_geotiff_is_cloud_optimised_and_has_no_holes_or_seams(aligned):
+    with rasterio.open(aligned.outputs["mosaic"]) as raster:
+        assert (raster.crs.to_string(), raster.nodata) == (SMALL.crs, 0)
+        assert raster.tags(ns="IMAGE_STRUCTURE")["LAYOUT"] == "COG"
+        assert raster.overviews(1)
+        assert list(raster.bounds) == pytest.approx(aligned.report["bounds"])
+        grey = raster.read(1)
+    assert (ndimage.binary_fill_holes(grey) == (grey > 0)).all()
+    across = ndimage.uniform_filter1d(grey[150:-150, 60:-60].mean(axis=0), 5)
+    assert np.abs(across[5:] - across[:-5]).max() < 12
+
+
+def test_the_files_beside_it(aligned):
+    folder = aligned.outputs["mosaic"].parent
+    assert sorted(folder.iterdir()) == sorted(aligned.outputs.values())
+    report = json.loads((folder / "site.report.json").read_text())
+    assert report["residuals_m"]["after"]["median"] < report["residuals_m"]["before"]["median"] / 8
+    assert [own["fate"] for own in report["inputs"]] == ["mapped"] * 3
+    assert len({tie["id"] for tie in report["ties"]}) == report["ties_found"]
+    features = json.loads((folder / "site.tracks.geojson").read_text())["features"]
+    assert [own["properties"]["kind"] for own in features[:3]] == [
+        "original",
+        "corrected",
+        "coverage",
+    ]
+    to_map = Transformer.from_crs(4326, SMALL.crs, always_xy=True).transform
+    before, after = (to_map(*np.transpose(f["geometry"]["coordinates"])) for f in features[:2])
+    shift_m = np.subtract(after, before).mean(axis=1)
+    assert shift_m == pytest.approx(report["lines"][0]["mean_shift_m"], abs=0.01)
+    assert any(name.endswith(".png") for name in zipfile.ZipFile(folder / "site.kmz").namelist())
+
+
+def test_any_map_any_order_and_no_contacts_give_the_same_pixels(survey, aligned, tmp_path):
+    def as_if_remote(step, tasks):
+        results = []
+        for task in reversed(tasks):
+            assert len(sent := pickle.dumps((step, task))) < 100_000
+            remote_step, remote_task = pickle.loads(sent)
+            results.append(pickle.loads(pickle.dumps(remote_step(remote_task))))
+        return reversed(results)
+
+    made = mosaic(survey.logs[::-1], tmp_path / "site.tif", map_tasks=as_if_remote)
+    np.testing.assert_array_equal(pixels_of(made), pixels_of(aligned))
+
+
+def test_rejected_ties_are_left_out_at_any_resolution(survey, aligned, tmp_path, command):
+    ids = [tie["id"] for tie in aligned.report["ties"] if "line03.xtf#1" in tie["lines"]]
+    (tmp_path / "ids.txt").write_text("\r\n".join(ids[2:]), "utf-8-sig")
+    rejects = "--reject-ties", tmp_path / "ids.txt", "--reject-ties", ",".join(ids[:2])
+    output = "-o", tmp_path / "site.tif", "--resolution", 0.5, "--json"
+    status, out, err = command("mosaic", *survey.logs, *output, *rejects)
+    summary = json.loads(out)
+    assert (status, summary["ties_rejected"], summary["resolution_m"]) == (0, len(ids), 0.5)
+    assert [line["largest_shift_m"] > 0 for line in summary["lines"]] == [True, True, False]
+    assert "keep their navigation: line03.xtf#1." in err
+    assert mosaic_report.read_tie_ids(tmp_path / "site.report.json") == sorted(ids)
+
+
+def test_the_patches_of_a_tie_show_the_same_ground(survey, tmp_path):
+    loaded = load_survey(survey.logs[:2], MosaicOptions(), tmp_path, Runner())
+    alignment = align(loaded, measure_ties(loaded, Runner()))
+    likeness = []
+    for tie in alignment.ties[alignment.used][::20]:
+        patches = [own[50:-50, 50:-50].astype(float) for own in tie_patches(loaded, tie)]
+        likeness.append(np.corrcoef([ndimage.gaussian_filter(p, 3).ravel() for p in patches])[0, 1])
+    assert np.median(likeness) > 0.5
+
+
+def test_a_bad_log_is_reported_and_the_rest_are_mapped(survey, tmp_path, command):
+    shutil.copy(survey.logs[0], tmp_path)
+    (tmp_path / "broken.xtf").write_bytes(b"not a log")
+    status, _, err = command("mosaic", tmp_path, "-o", tmp_path / "out" / "site.tif")
+    inputs = json.loads((tmp_path / "out" / "site.report.json").read_text())["inputs"]
+    assert (status, [own["fate"] for own in inputs]) == (1, ["mapped", "failed"])
+    assert "broken.xtf: is not an XTF file" in err
+
+
+@pytest.mark.parametrize("stage", ["navigating", "drawing", "writing"])
+def test_a_stopped_job_leaves_nothing(survey, tmp_path, stage):
+    def stop(now, done, total):
+        if now == stage and done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        mosaic(survey.logs[0], tmp_path / "site.tif", progress=stop)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_no_existing_file_is_replaced(survey, tmp_path):
+    earlier = shutil.copy(survey.contacts, tmp_path / "site.contacts.csv")
+    with pytest.raises(FileError, match="already exists"):
+        mosaic(survey.logs, tmp_path / "site.tif", contacts=survey.contacts)
+    with pytest.raises(FileError, match="is an input"):
+        mosaic(survey.logs, tmp_path / "site.tif", contacts=earlier, overwrite=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["--resolution", "0"], 2, "resolution"),
+        (["--resolution", "nan"], 2, "resolution"),
+        (["--crs", "EPSG:4326"], 2, "not a grid in metres"),
+        (["--crs", "nonsense"], 2, "not a known CRS"),
+        (["-o", "site.png"], 2, "must end in .tif"),
+        (["--reject-ties", "absent.txt"], 1, "absent.txt: cannot be read"),
+    ],
+)
+def test_wrong_options(survey, tmp_path, command, arguments, status, message):
+    outcome = command("mosaic", survey.logs[0], "-o", tmp_path / "site.tif", *arguments)
+    assert outcome[0] == status
+    assert message in outcome[2]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_real_survey(real_data, tmp_path):
+    folder = real_data / "sonar" / "survey"
+    made = mosaic(folder, tmp_path / "site.tif", contacts=folder / "contacts.csv")
+    assert np.median(disagreement_m(made)) <= 1.4
+    assert max(line["largest_shift_m"] for line in made.report["lines"]) < 20
+
+
+def test_the_real_wreck_lies_to_starboard(real_data, tmp_path):
+    made = mosaic(real_data / "sonar/logs/wreck.xtf", tmp_path / "site.tif", resolution_m=0.2)
+    with rasterio.open(made.outputs["mosaic"]) as raster:
+        grey = raster.read(1)
+        shadow = ndimage.uniform_filter(((grey > 0) & (grey < 40)) * 1.0, 15)
+        place = raster.xy(*np.unravel_index(shadow.argmax(), shadow.shape))
+    track = json.loads(made.outputs["tracks"].read_text())["features"][0]["geometry"]["coordinates"]
+    to_map = Transformer.from_crs(4326, made.report["crs"], always_xy=True).transform
+    (east, north), (right, up) = np.subtract([to_map(*track[-1]), place], to_map(*track[0]))
+    assert 5 < (right * north - up * east) / np.hypot(east, north) < 20
