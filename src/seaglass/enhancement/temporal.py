@@ -13,7 +13,7 @@ _MATRIX_SETTLES_S = 1.0
 _FIELDS_SETTLE_S = 0.3
 # While the scene stays the same, the picture's mean colour may drift this fast, in levels of 255.
 _DRIFT_PER_S = 2.5
-_DRIFT_PER_FRAME = 0.12
+_DRIFT_PER_FRAME = 0.08
 # A real change of so many levels doubles the drift allowed, or halves the time to settle.
 _DRIFT_DOUBLES = 2.0
 _PACE_DOUBLES = 6.0
@@ -39,35 +39,48 @@ def separated(correction: Correction, small: Array, cells: int) -> Correction:
 class Smoother:
     """Holds the correction of one shot, and moves it towards the newest estimate.
 
-    The matrix moves only as fast as the scene has really changed. The fields belong to places,
-    so they move sooner, or they would trail behind what passes.
+    The matrix moves only as fast as the scene has really changed. The fields belong to places, so
+    they also follow a moving camera, and sooner, or they would trail behind what they lighten.
     """
 
     def __init__(self, estimate: Correction, seen: Glimpse, interval_s: float) -> None:
-        self.correction = self._goal = estimate
-        self.seen = self._settled = seen  # the scene of the goal, and that of the matrix
+        self.correction = estimate
+        self._matrix_scene = self._fields_scene = seen  # what each part has caught up with
         self._fields_settle_s = max(_FIELDS_SETTLE_S, interval_s)
+        self.aim(estimate, seen)
 
     def aim(self, estimate: Correction, seen: Glimpse) -> None:
         self._goal, self.seen = estimate, seen
+        self._colour = np.append(seen.colours.mean(axis=1), 255)
 
     def advance(self, elapsed_s: float) -> None:
         now, goal = self.correction, self._goal
-        change = self.seen.change_from(self._settled)
-        pace = 1 + (change / _PACE_DOUBLES) ** 2
-        share = -math.expm1(-pace * elapsed_s / _MATRIX_SETTLES_S)
-        gap = goal.matrix - now.matrix
-        gap_levels = np.abs(gap[:, :3] @ self.seen.colours.mean(axis=1) + 255 * gap[:, 3]).max()
-        allowed = min(_DRIFT_PER_S * elapsed_s, _DRIFT_PER_FRAME)
-        allowed *= 1 + (change / _DRIFT_DOUBLES) ** 2
-        share = min(share, allowed / max(float(gap_levels), 1e-6))
-        local = -math.expm1(-elapsed_s / self._fields_settle_s)
-        self._settled = self._settled.towards(self.seen, share)
-        self.correction = Correction(
-            now.matrix + share * gap,
-            now.gain + local * (goal.gain - now.gain),
-            now.offset + local * (goal.offset - now.offset),
+        matrix, gain, offset = (
+            goal.matrix - now.matrix,
+            goal.gain - now.gain,
+            goal.offset - now.offset,
         )
+
+        change = self.seen.change_from(self._matrix_scene)
+        settle_s = _MATRIX_SETTLES_S / (1 + (change / _PACE_DOUBLES) ** 2)
+        overall = _share(np.abs(matrix @ self._colour).max(), change, elapsed_s, settle_s)
+        self._matrix_scene = self._matrix_scene.towards(self.seen, overall)
+
+        moved = self.seen.distances(self._fields_scene)[0]
+        effect = cv2.transform(gain, np.diag(now.matrix @ self._colour)) + 255 * offset
+        local = _share(_mean(np.abs(effect)).max(), moved, elapsed_s, self._fields_settle_s)
+        self._fields_scene = self._fields_scene.towards(self.seen, local)
+
+        self.correction = Correction(
+            now.matrix + overall * matrix, now.gain + local * gain, now.offset + local * offset
+        )
+
+
+def _share(gap_levels: float, change_levels: float, elapsed_s: float, settle_s: float) -> float:
+    """How much of a gap to close in one frame."""
+    drift = min(_DRIFT_PER_S * elapsed_s, _DRIFT_PER_FRAME)
+    allowed = drift * (1 + (change_levels / _DRIFT_DOUBLES) ** 2)
+    return float(min(-math.expm1(-elapsed_s / settle_s), allowed / max(gap_levels, 1e-6)))
 
 
 def _mean(field: Array) -> Array:

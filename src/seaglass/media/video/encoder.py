@@ -54,6 +54,7 @@ class Encoder:
     ) -> None:
         self.notes = []
         codec = options.codec or ("hevc" if layout.bits == 10 else "h264")
+        self._is_hevc, self._frames = codec == "hevc", 0
         if codec == "h264" and layout.bits == 10:
             self.notes.append("its 10 bits are kept, but few phones play them as H.264.")
         self._deinterlacer = None
@@ -88,7 +89,11 @@ class Encoder:
         for ready in self._progressive(frame) if self._deinterlacer else [frame]:
             if ready is not None:
                 ready.pict_type = PictureType.NONE  # or the source's frame types are forced
-            yield from self.stream.encode(ready)
+                self._frames += 1
+            for packet in self.stream.encode(ready):
+                if ready is None and self._is_hevc and self._frames <= 2:
+                    packet.dts = packet.pts  # x265 gives so short a video random decoding times
+                yield packet
 
     def _progressive(self, frame: VideoFrame | None) -> Iterator[VideoFrame | None]:
         assert self._deinterlacer

@@ -94,8 +94,7 @@ class VideoReader:
             else:
                 yield packet
         yield from self.decode(None)
-        declared_s = (self.container.duration or 0) / av.time_base
-        if self._format in ("mov", "matroska") and read_to_s < declared_s - 0.25 - 1 / self.rate:
+        if self._is_cut_short(read_to_s):
             self.damage.found()
 
     def frames(self) -> Iterator[VideoFrame]:
@@ -144,6 +143,12 @@ class VideoReader:
             else:
                 self.damage.saw_frame(frame.time - float(self.start_s), frame.key_frame)
                 yield frame
+
+    def _is_cut_short(self, read_to_s: Fraction) -> bool:
+        if self._format == "mpegts":  # made of whole cells, of one of these sizes
+            return all((self.container.size or 0) % cell for cell in (188, 192, 204))
+        declared_s = (self.container.duration or 0) / av.time_base
+        return self._format in ("mov", "matroska") and read_to_s < declared_s - 0.25 - 1 / self.rate
 
     @property
     def _has_alpha_blocks(self) -> bool:

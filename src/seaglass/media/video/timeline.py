@@ -1,5 +1,6 @@
 """Keeps time running forwards, and remembers where a video is damaged."""
 
+from collections import deque
 from fractions import Fraction
 
 from av import Packet, VideoFrame
@@ -13,21 +14,26 @@ class Splicer:
     """Joins the parts of a stream whose clock restarts, as in recordings laid end to end."""
 
     def __init__(self) -> None:
-        self._shift_s = Fraction(0)  # shared, so that sound stays with the picture
-        self._next: dict[int, int] = {}
+        # Tracks reach a restart at different moments. They share its shift, and so stay in step.
+        self._shifts_s = deque([Fraction(0)], maxlen=4)
+        self._tracks: dict[int, tuple[Fraction, Fraction, Fraction]] = {}  # shift, time, step
 
     def __call__(self, packet: Packet) -> None:
-        if packet.dts is None:
+        if packet.dts is None or packet.stream.type not in ("video", "audio"):
+            shift(packet, self._shifts_s[0])
             return
-        tick = packet.time_base
-        if packet.stream.type in ("video", "audio"):
-            dts = packet.dts + round(self._shift_s / tick)
-            step = dts - self._next.get(packet.stream_index, dts)
-            if not -_MOST_BACK_S <= step * tick <= _MOST_AHEAD_S:
-                self._shift_s -= step * tick
-                dts -= step
-            self._next[packet.stream_index] = dts + (packet.duration or 1)
-        shift(packet, self._shift_s)
+        time_s, newest_s = packet.dts * packet.time_base, self._shifts_s[0]
+        own_s, last_s, step_s = self._tracks.get(
+            packet.stream_index, (newest_s, time_s + newest_s, Fraction(0))
+        )
+        for shift_s in (own_s, *self._shifts_s):
+            if -_MOST_BACK_S <= time_s + shift_s - last_s <= _MOST_AHEAD_S:
+                break
+        else:
+            shift_s = last_s + step_s - time_s
+            self._shifts_s.appendleft(shift_s)
+        self._tracks[packet.stream_index] = shift_s, time_s + shift_s, time_s + shift_s - last_s
+        shift(packet, shift_s)
 
 
 def shift(packet: Packet, seconds: Fraction) -> None:

@@ -1,15 +1,17 @@
 """Carries sound, subtitles, telemetry, chapters and tags from one container to another."""
 
 import io
+import math
 from collections.abc import Iterator
-from contextlib import suppress
 from fractions import Fraction
 
 import av
 from av import Packet
+from av.bitstream import BitStreamFilterContext
 from av.container import InputContainer, OutputContainer
 from av.stream import Discard, Disposition, Stream
 
+from seaglass.media.video.reader import VideoReader
 from seaglass.media.video.timeline import shift
 
 QUICKTIME = ("mp4", "mov")
@@ -29,29 +31,35 @@ _APPLE_LOCATION = "com.apple.quicktime.location.iso6709"
 class Tracks:
     """Adds to `output` every track but the main picture. `notes` says what could not be kept."""
 
-    def __init__(
-        self, source: InputContainer, picture: Stream, output: OutputContainer, origin_s: Fraction
-    ) -> None:
+    def __init__(self, reader: VideoReader, output: OutputContainer, origin_s: Fraction) -> None:
         self._output, self._origin_s = output, origin_s
+        self._damage = reader.damage
+        self._is_strict = output.format.name != "matroska"  # about two packets at one time
         self._copied: dict[int, Stream] = {}
         self._recoded: dict[int, tuple[av.AudioCodecContext, av.AudioStream]] = {}
+        self._unwrappers: dict[int, BitStreamFilterContext] = {}
         self._last_dts: dict[int, int] = {}
         self.notes: list[str] = []
-        for stream in source.streams:
-            if stream is not picture and not _is_rebuilt(stream):
+        for stream in reader.container.streams:
+            if stream is not reader.video and not _is_rebuilt(stream):
                 self._add(stream)
 
     def write(self, packet: Packet) -> None:
         index = packet.stream_index
         shift(packet, -self._origin_s)
-        if index in self._recoded:
-            decoder, encoder = self._recoded[index]
-            with suppress(av.InvalidDataError):
+        self._output.start_encoding()  # which settles each track's time base
+        try:
+            if index in self._recoded:
+                decoder, encoder = self._recoded[index]
                 for frame in decoder.decode(packet):
                     self._mux(encoder.encode(frame))
-        elif index in self._copied:
-            packet.stream = self._copied[index]
-            self._mux([packet])
+            elif index in self._copied:
+                time_base, unwrapper = packet.time_base, self._unwrappers.get(index)
+                for bare in unwrapper.filter(packet) if unwrapper else [packet]:
+                    bare.stream, bare.time_base = self._copied[index], time_base
+                    self._mux([bare])
+        except (av.InvalidDataError, av.PatchWelcomeError, av.ArgumentError):
+            self._damage.found()
 
     def finish(self) -> None:
         for _, encoder in self._recoded.values():
@@ -64,7 +72,8 @@ class Tracks:
             if packet.dts is None:
                 packet.dts = packet.pts if packet.pts is not None else last or 0
             if last is not None:
-                packet.dts = max(packet.dts, last + 1)
+                tick = math.ceil(packet.stream.time_base / packet.time_base)
+                packet.dts = max(packet.dts, last + (tick if self._is_strict else 0))
             packet.pts = packet.dts if packet.pts is None else max(packet.pts, packet.dts)
             self._last_dts[packet.stream_index] = packet.dts
             self._output.mux(packet)
@@ -76,6 +85,9 @@ class Tracks:
             return
         if _holds(container, stream):
             new = self._copied[stream.index] = self._output.add_stream_from_template(stream, True)
+            if container in QUICKTIME and _is_framed_aac(stream):
+                # The muxer does this itself, except when it writes a recording in fragments.
+                self._unwrappers[stream.index] = BitStreamFilterContext("aac_adtstoasc", stream)
             if stream.type == "video":
                 self.notes.append(f"{label} is copied without being restored.")
         elif isinstance(stream, av.AudioStream) and stream.codec_context and stream.channels:
@@ -135,8 +147,7 @@ def _is_rebuilt(stream: Stream) -> bool:
 def _holds(container: str, stream: Stream) -> bool:
     codec = _codec(stream)
     if container in _CODECS_HELD:
-        needs_header = codec == "aac" and "mpegts" not in container
-        if needs_header and not stream.codec_context.extradata:
+        if _is_framed_aac(stream) and "mpegts" not in container:
             return False
         return codec in _CODECS_HELD[container].split()
     if stream.type == "data" and container in QUICKTIME:
@@ -153,6 +164,11 @@ def _holds(container: str, stream: Stream) -> bool:
     return True
 
 
+def _is_framed_aac(stream: Stream) -> bool:
+    """Whether each packet has its own header (ADTS), as in broadcasts, and the track has none."""
+    return _codec(stream) == "aac" and not stream.codec_context.extradata
+
+
 def _codec(stream: Stream) -> str | None:
     if stream.codec_context:
         return stream.codec_context.codec.canonical_name
@@ -161,5 +177,11 @@ def _codec(stream: Stream) -> str | None:
 
 def _label(stream: Stream) -> str:
     kind = {"audio": "sound", "video": "picture"}.get(stream.type, stream.type)
-    names = filter(None, [_codec(stream), stream.metadata.get("handler_name", "").strip()])
+    names = filter(
+        None,
+        [
+            _codec(stream),
+            *(stream.metadata.get(key, "").strip() for key in ("handler_name", "filename")),
+        ],
+    )
     return f"{kind} track {stream.index} ({', '.join(names) or 'unknown'})"

@@ -30,10 +30,10 @@ _LIVE_OPTIONS = {
 }
 _NETWORK_OPTIONS = {
     "pkt_size": "1316",
-    "rtsp_transport": "tcp",
     "tcp_nodelay": "1",
     "rw_timeout": f"{FEED_TIMEOUT_S * 1e6:.0f}",
 }
+_RTSP_OPTIONS = {"rtsp_transport": "tcp", "timeout": _NETWORK_OPTIONS["rw_timeout"]}
 _SIDE_DATA_LOST = {
     "SPHERICAL": "360-degree projection",
     "STEREO3D": "3D layout",
@@ -78,7 +78,7 @@ class VideoWriter:
             self._encoder = Encoder(
                 output, reader, self.layout, sample, options, live=destination.live
             )
-            self._tracks = Tracks(reader.container, reader.video, output, self._origin_s)
+            self._tracks = Tracks(reader, output, self._origin_s)
         copy_labels(reader.video, self._encoder.stream)
         self._encoder.stream.set_display_matrix(self._turn)
         homeless = list(copy_tags(reader.container, output))
@@ -140,6 +140,8 @@ def _open(destination: Destination, time_base: Fraction) -> av.container.OutputC
     if destination.container in QUICKTIME:
         # A late start is counted in the movie's ticks, which by default are whole milliseconds.
         options = options | {"movie_timescale": str(min(time_base.denominator, 90_000))}
+    if destination.container == "rtsp":
+        options = options | _RTSP_OPTIONS
     network = _NETWORK_OPTIONS if scheme_of(place) else {}
     return av.open(
         place if network else f"file:{place}",
