@@ -34,6 +34,11 @@ class Blocks:
     def __len__(self) -> int:
         return len(self.evidence)
 
+    @property
+    def proof(self) -> float:
+        """The evidence of the backed blocks. Chance gathers evidence too, but little of this."""
+        return float(self.evidence @ self.backed)
+
     def __getitem__(self, chosen: Array) -> "Blocks":
         return Blocks(*(column[chosen] for column in vars(self).values()))
 
@@ -87,14 +92,14 @@ def measure(a: View, b: View, warp: Warp, window: Window) -> Blocks:
     # Faint texture shows only over more ground.
     large = in_blocks_of(7)
     widespread = np.count_nonzero(large.evidence) > 0.4 * len(large)
-    return large if widespread and large.evidence.sum() > 2 * small.evidence.sum() else small
+    return large if widespread and large.proof > 2 * small.evidence.sum() else small
 
 
 def _backing(seen: Array, shift: Array, evidence: Array, cells: int) -> Array:
-    """The evidence, of like shift, in a ring of blocks that share little ground with each one."""
-    reach = cells // 2 + 3
+    """The evidence, of like shift, in a ring of blocks that share no ground with each one."""
+    reach = cells + 1
     ring = pixel_grid(*[np.arange(-reach, reach + 1)] * 2).reshape(-1, 2)
-    ring = ring[np.abs(ring).max(axis=1) >= reach - 1]
+    ring = ring[np.abs(ring).max(axis=1) >= cells]
     inner = np.pad(seen, reach)
     grid = np.zeros((3, inner.size), np.float32)
     places = np.flatnonzero(inner)

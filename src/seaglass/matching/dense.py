@@ -16,8 +16,8 @@ def match_dense(a: Scene, b: Scene, prior: Prior | None, progress: Progress) -> 
         where = "near the given pose" if prior else "at any angle or scale"
         return f"the images show no common ground {where}."
     # Likely poses come first, so a later one has to be clearly better.
-    most = max(fit.evidence for fit in fits)
-    seed = next(fit for fit in fits if fit.evidence > 0.8 * most)
+    most = max(fit.proof for fit in fits)
+    seed = next(fit for fit in fits if fit.proof > 0.8 * most)
     placed = prior is not None and prior.max_shift_px is not None
     if (prior is None and seed.warp.mirrors) or (not placed and verdict.is_mirrored(a, b, seed)):
         return verdict.MIRRORED
@@ -36,7 +36,7 @@ def _convincing_fits(a: Scene, b: Scene, prior: Prior | None, progress: Progress
         if any(verdict.repeats(guess, fit) for fit in fits):
             continue
         fit = verdict.weigh(a, b, guess)
-        if fit is None or not verdict.convinces(fit):
+        if fit is None or fit.proof < verdict.CONVINCES:
             continue
         if prior is None or prior.allows(
             fit.inliers.points_a, fit.inliers.points_b, fit.warp.affine

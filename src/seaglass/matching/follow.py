@@ -10,13 +10,13 @@ import numpy as np
 from seaglass.core.arrays import Array
 from seaglass.core.progress import Progress
 from seaglass.matching.blocks import CELL, Window, join, measure
-from seaglass.matching.growth import Fit, bend, grow
+from seaglass.matching.growth import Fit, bend, creep, grow, strongest
 from seaglass.matching.pose import fit_affine, inside, near, pixel_grid, scale_of
 from seaglass.matching.sampling import TILE, finer_steps, tiles, views_for
 from seaglass.matching.scene import Scene, View
 from seaglass.matching.search import search_near
-from seaglass.matching.spread import creep, spread
-from seaglass.matching.verdict import CONTINUES
+from seaglass.matching.spread import spread
+from seaglass.matching.verdict import CONTINUES, PROMISES
 from seaglass.matching.votes import elect
 from seaglass.matching.warp import Warp
 
@@ -39,7 +39,7 @@ def follow(a: Scene, b: Scene, seed: Fit, progress: Progress, *, leaps: bool) ->
             continue
         fit = _match_tile(view_a, view_b, guess, windows[index], distances.min())
         fit = fit and spread(view_a, view_b, fit, windows[index], leaps=leaps)
-        if fit is None or fit.evidence < CONTINUES:
+        if fit is None or fit.proof < CONTINUES:
             tried += len(measure(view_a, view_b, guess, windows[index]))
         else:
             solved.append(fit)
@@ -104,5 +104,5 @@ def _match_tile(a: View, b: View, guess: Warp, window: Window, gap_px: float) ->
         reach_px = min(16 * step + 0.15 * gap_px, TILE * step)
         sightings = search_near(a, b, window, guess.affine, [guess.affine[:, :2]], reach_px)
         others = [grow(a, b, Warp.flat(g.affine), window) for g in elect(sightings, b, 2)]
-        fit = max(filter(None, [fit, *others]), key=lambda each: each.evidence, default=None)
-    return fit if fit and fit.evidence >= CONTINUES else None
+        fit = strongest(fit, *others)
+    return fit if fit and fit.evidence >= PROMISES else None

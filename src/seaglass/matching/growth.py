@@ -9,7 +9,9 @@ from seaglass.matching.scene import View
 from seaglass.matching.warp import Warp, fit_warp
 
 _FEWEST_BLOCKS = 4
-_MOST_ROUNDS = 12
+_MOST_ROUNDS = 25
+_HOPELESS = 0.9  # the evidence from a first look below which a guess is dropped
+COVERED = 0.75  # the share of inliers at which a window is done
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +26,16 @@ class Fit:
         return float(self.inliers.evidence.sum())
 
     @property
+    def proof(self) -> float:
+        return self.inliers.proof
+
+    @property
     def share(self) -> float:
         return len(self.inliers) / self.tried
+
+
+def strongest(*fits: Fit | None) -> Fit | None:
+    return max(filter(None, fits), key=lambda fit: fit.proof + 0.2 * fit.evidence, default=None)
 
 
 def bend(blocks: Blocks, guess: Array, step: float) -> Fit | None:
@@ -58,9 +68,23 @@ def grow(a: View, b: View, warp: Warp, window: Window) -> Fit | None:
     best = None
     for _ in range(_MOST_ROUNDS):
         fit = _fit(measure(a, b, warp, window), warp.affine, float(a.step.mean()), supple=False)
-        if fit is None:
+        if fit is None or fit.evidence < _HOPELESS:
             break
         if best is not None and fit.evidence < 1.08 * best.evidence + 0.3:
-            return max(best, fit, key=lambda each: each.evidence)
+            return strongest(best, fit)
         best, warp = fit, fit.warp
+    return best
+
+
+def creep(a: View, b: View, warp: Warp, window: Window) -> Fit | None:
+    """Measure and bend, so that the matched ground widens by a block or two each round."""
+    best, stalled = None, 0
+    for _ in range(_MOST_ROUNDS):
+        fit = bend(measure(a, b, warp, window), warp.affine, float(a.step.mean()))
+        if fit is None:
+            break
+        stalled = stalled + 1 if best and fit.evidence < 1.03 * best.evidence else 0
+        best, warp = strongest(best, fit), fit.warp
+        if stalled == 2 or fit.share > COVERED:
+            break
     return best

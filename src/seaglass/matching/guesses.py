@@ -89,7 +89,7 @@ def _by_rings(a: Scene, b: Scene) -> Iterator[Guess]:
     if not len(probes) or not len(index.places):
         return
     for shapes, angles in _shapes():
-        for guess in elect(index.search(source, probes, shapes, angles), index.view, 6):
+        for guess in elect(index.search(source, probes, shapes, angles), index.view, 5):
             yield guess.reversed() if swap else guess
 
 

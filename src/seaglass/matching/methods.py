@@ -79,18 +79,25 @@ def _run_without_overlays(
     method: Method, images: Images, masks: Masks, prior: Prior | None, progress: Progress
 ) -> Finding | str:
     """Screenshots have labels in one place. Any that moved show up as a match, and go in turn."""
-    drawn = shared_overlay(*images, np.zeros(2, int))
+    shift_px, overlaid = np.zeros(2, int), []
+    drawn = shared_overlay(*images, shift_px)
     for _ in range(_MOST_OVERLAYS):
         if drawn:
             masks = _without(masks[0], drawn[0]), _without(masks[1], drawn[1])
+            overlaid.append(shift_px.tolist())
         outcome = _run(method, images, masks, prior, progress)
         if isinstance(outcome, str):
             return outcome
-        shift_px = rigid_shift(outcome.points_a, outcome.points_b)
-        if shift_px is None or not shift_px.any():
+        rigid = rigid_shift(outcome.points_a, outcome.points_b)
+        if rigid is None:
             return outcome
-        drawn = shared_overlay(*images, shift_px)
-        if not drawn or (masks[0] is not None and not masks[0][drawn[0]].any()):
+        if rigid.tolist() in overlaid:
+            # A small patch that moved just as a label did is a fainter part of that label.
+            if len(outcome.points_a) < 0.3 * outcome.candidates:
+                break
+            return outcome
+        shift_px, drawn = rigid, shared_overlay(*images, rigid)
+        if not drawn:
             return outcome
     return "what the images share is identical to the pixel, like labels drawn on both."
 

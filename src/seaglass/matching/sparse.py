@@ -8,7 +8,7 @@ from seaglass.matching.keypoints import TOLERANCE_PX, Features, pair_keypoints
 from seaglass.matching.pose import Prior
 from seaglass.matching.result import Finding
 from seaglass.matching.scene import Scene
-from seaglass.matching.verdict import MIRRORED, confidence, convinces, is_mirrored, weigh
+from seaglass.matching.verdict import CONVINCES, MIRRORED, confidence, is_mirrored, weigh
 from seaglass.matching.warp import fit_warp
 
 _FEWEST_INLIERS = 6
@@ -35,7 +35,7 @@ def match_keypoints(
         smooth_nodes=4.0,
     )
     fit = weigh(a, b, guess)
-    if fit and convinces(fit):
+    if fit and fit.proof >= CONVINCES:
         apart = np.linalg.norm(warp(fit.inliers.points_a) - fit.inliers.points_b, axis=1)
         if np.median(apart) <= max(TOLERANCE_PX, guess.step):
             if is_mirrored(a, b, fit):

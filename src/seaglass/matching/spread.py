@@ -4,38 +4,23 @@ import cv2
 import numpy as np
 
 from seaglass.core.arrays import Array
-from seaglass.matching.blocks import CELL, Blocks, Window, join, measure
-from seaglass.matching.growth import Fit, bend, grow
+from seaglass.matching.blocks import CELL, Blocks, Window, join
+from seaglass.matching.growth import COVERED, Fit, bend, creep, grow
 from seaglass.matching.pose import scale_of, shear
 from seaglass.matching.sampling import TILE
 from seaglass.matching.scene import View
 from seaglass.matching.search import search_near
-from seaglass.matching.verdict import STANDS_ALONE
+from seaglass.matching.verdict import CONVINCES
 from seaglass.matching.votes import elect
 from seaglass.matching.warp import Warp
 
-_CREEP_BELOW, _LEAP_BELOW = 0.75, 0.5  # shares of the blocks that are inliers
-_MOST_ROUNDS = 25
+_LEAP_BELOW = 0.5  # share of the blocks that are inliers
 _MOST_LEAPS = 6
-
-
-def creep(a: View, b: View, warp: Warp, window: Window) -> Fit | None:
-    """Measure and bend, so that the matched ground widens by a block or two each round."""
-    best, stalled = None, 0
-    for _ in range(_MOST_ROUNDS):
-        fit = bend(measure(a, b, warp, window), warp.affine, float(a.step.mean()))
-        if fit is None:
-            break
-        stalled = stalled + 1 if best and fit.evidence < 1.03 * best.evidence else 0
-        best, warp = fit if best is None or fit.evidence > best.evidence else best, fit.warp
-        if stalled == 2 or best.share > _CREEP_BELOW:
-            break
-    return best
 
 
 def spread(a: View, b: View, fit: Fit, window: Window, *, leaps: bool) -> Fit:
     """Creep outwards and, with `leaps`, start again beyond shadows and sharp turns."""
-    if fit.share < _CREEP_BELOW:
+    if fit.share < COVERED:
         fit = creep(a, b, fit.warp, window) or fit
     for _ in range(_MOST_LEAPS * leaps):
         islands = _islands(a, b, fit, window) if fit.share < _LEAP_BELOW else []
@@ -59,7 +44,7 @@ def _islands(a: View, b: View, fit: Fit, window: Window) -> list[Blocks]:
         if grown is None:
             continue
         new = grown.inliers[free[_indices(a, grown.inliers)] & grown.inliers.backed]
-        if new.evidence.sum() >= STANDS_ALONE and _within_reach(new, fit):
+        if new.evidence.sum() >= CONVINCES and _within_reach(new, fit):
             islands.append(new)
             free &= _away_from(a, new)
     return islands

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seaglass.matching.blocks import CELL, REACH
-from seaglass.matching.growth import Fit, grow
+from seaglass.matching.growth import Fit, creep, grow, strongest
 from seaglass.matching.pose import near, scale_of, transform, turn
 from seaglass.matching.sampling import first_step, tile_around, views_for
 from seaglass.matching.scene import Scene
@@ -11,11 +11,10 @@ from seaglass.matching.search import search_poses
 from seaglass.matching.votes import Guess, elect
 from seaglass.matching.warp import Warp
 
-# Levels of evidence. The best that unrelated images reach is in docs/matching.md.
-PROMISES = 1.5  # worth a look at other samplings
-CONTINUES = 3.0  # enough beside ground that has matched
-STANDS_ALONE = 6.0  # enough for a patch some way from it
-CONVINCES = 9.0
+PROMISES = 1.5  # the evidence that is worth a look at other samplings
+# Levels of proof. The most that unrelated images reach is in docs/matching.md.
+CONTINUES = 2.0  # enough beside ground that has matched
+CONVINCES = 6.0
 BEYOND_DOUBT = 30.0
 
 MIRRORED = (
@@ -25,18 +24,12 @@ MIRRORED = (
 AMBIGUOUS = "the same ground fits in two different poses. Give a rough pose to choose one."
 
 
-def convinces(fit: Fit) -> bool:
-    """Chance gathers evidence too over a large window, but in scattered blocks."""
-    backed = float(fit.inliers.evidence @ fit.inliers.backed)
-    return fit.evidence >= CONVINCES and backed >= CONTINUES
-
-
 def is_decisive(fit: Fit) -> bool:
     """Whether so much of the overlap agrees that no other pose is worth seeking."""
     return (
         fit.share > 0.7
-        or (fit.evidence >= BEYOND_DOUBT and fit.share > 0.3)
-        or fit.evidence >= 2 * BEYOND_DOUBT
+        or (fit.proof >= BEYOND_DOUBT and fit.share > 0.3)
+        or fit.proof >= 2 * BEYOND_DOUBT
     )
 
 
@@ -54,31 +47,32 @@ def rivals(fit: Fit, best: Fit) -> bool:
     same_ground = near(points_a, best.inliers.points_a, 2 * CELL * best.step)
     apart = np.linalg.norm(best.warp(points_a) - points_b, axis=1) / scale_of(best.warp.affine)
     return bool(
-        fit.inliers.evidence @ (same_ground & (apart > CELL * best.step)) > 0.7 * best.evidence
+        fit.inliers.evidence @ (same_ground & (apart > CELL * best.step)) > 0.7 * best.proof
     )
 
 
 def confidence(fit: Fit) -> float:
-    """0.5 for a fit that just convinces, and towards 1 with more evidence."""
-    return fit.evidence / (fit.evidence + CONVINCES)
+    """0.5 for a fit that just convinces, and towards 1 with more proof."""
+    return fit.proof / (fit.proof + CONVINCES)
 
 
 def weigh(a: Scene, b: Scene, guess: Guess) -> Fit | None:
     """The best fit that grows from a guess, at the sampling where the images share most."""
     usual = first_step(a, b, scale_of(guess.affine))
-    sure = [guess.step, usual] if guess.step > 1.2 * usual else [guess.step]
-    finer = max(min(guess.step, usual) / 1.6, 1.0)
-    others = [step for step in (finer, 1.6 * usual) if abs(np.log(step / guess.step)) > 0.15]
+    steps = [guess.step]
+    for step in usual, max(min(guess.step, usual) / 1.6, 1.0), 1.6 * usual:
+        steps += [step] if np.abs(np.log(np.divide(steps, step))).min() > 0.15 else []
     best = None
-    for index, step in enumerate(sure + others):
-        evidence = best.evidence if best else 0.0
-        if evidence >= BEYOND_DOUBT or (index >= len(sure) and evidence < PROMISES):
-            break
-        warp = best.warp if best and evidence >= PROMISES else Warp.flat(guess.affine)
+    for step in steps:
+        warp = best.warp if best else Warp.flat(guess.affine)
         view_a, view_b = views_for(a, b, warp.affine, step)
-        fit = grow(view_a, view_b, warp, tile_around(view_a, guess.anchor))
-        if fit and fit.evidence > evidence:
-            best = fit
+        window = tile_around(view_a, guess.anchor)
+        fit = grow(view_a, view_b, warp, window)
+        if fit and CONTINUES / 2 < fit.proof < CONVINCES:
+            fit = strongest(fit, creep(view_a, view_b, fit.warp, window))
+        best = strongest(best, fit)
+        if best is None or best.evidence < PROMISES or best.proof >= BEYOND_DOUBT:
+            break
     return best
 
 
@@ -87,7 +81,7 @@ def is_mirrored(a: Scene, b: Scene, fit: Fit) -> bool:
 
     A hull, or any strip along the axis of a reflection, matches its own mirror image.
     """
-    if fit.evidence >= BEYOND_DOUBT and fit.share > 0.5:
+    if fit.proof >= BEYOND_DOUBT and fit.share > 0.5:
         return False
     step = first_step(a, b, scale_of(fit.warp.affine))
     view_a, view_b = views_for(a, b, fit.warp.affine, step)
@@ -98,4 +92,4 @@ def is_mirrored(a: Scene, b: Scene, fit: Fit) -> bool:
     poses = [fit.warp.affine[:, :2] @ turn(angle) * (1, -1) for angle in range(0, 360, 9)]
     sightings = search_poses(view_a, view_b, probes, poses, np.tile(box, (len(probes), 1, 1)))
     mirrored = (weigh(a, b, guess) for guess in elect(sightings, view_b, 2))
-    return any(rival and rival.evidence > fit.evidence for rival in mirrored)
+    return any(rival and rival.proof > fit.proof for rival in mirrored)

@@ -12,7 +12,7 @@ from seaglass.core.errors import UsageError
 from seaglass.media.stills.model import Photo
 
 # Copper, bronze and most other palettes brighten steadily. These do not, and have to be undone.
-_RAINBOWS = cv2.COLORMAP_JET, cv2.COLORMAP_TURBO, cv2.COLORMAP_RAINBOW
+_RAINBOWS = cv2.COLORMAP_JET, cv2.COLORMAP_TURBO
 _LUMA = np.array([[0.299, 0.587, 0.114]], np.float32)
 _GDAL_NODATA = 42113
 
@@ -46,12 +46,12 @@ def _from_colour(rgb: Array) -> Array:
     sample = np.nan_to_num(rgb[::every, ::every].reshape(-1, 3).astype(np.float32))
     white = 1 if sample.max() <= 1 else 255 if sample.max() <= 255 else 65535
     # Greys are padding and labels; they say nothing of the palette.
-    coloured = _cube_index(sample[np.ptp(sample, axis=1) > 0.15 * white], white)
-    for palette in _RAINBOWS if 10 * len(coloured) > len(sample) else ():
-        level, distance = _nearest_levels(palette)
-        # JPEG blurs colours off the palette; copper runs close to one end of a rainbow.
-        low, high = np.percentile(level[coloured], [1, 99])
-        if np.median(distance[coloured]) < 25 and low < 128 and high - low > 32:
+    coloured = _cube_index(sample[np.ptp(sample, axis=1) > 0.05 * white], white)
+    if 10 * len(coloured) > len(sample):
+        level, distance = min(map(_nearest_levels, _RAINBOWS), key=lambda x: x[1][coloured].mean())
+        # JPEG blurs colours well off the palette. Blue and copper each lie near one half of it.
+        low, high = np.percentile(level[coloured], [2, 98])
+        if np.percentile(distance[coloured], 75) < 65 and low < 110 < high:
             return np.vstack([level[_cube_index(rows, white)] for rows in _bands(rgb)])
     return np.vstack([cv2.transform(rows.astype(np.float32), _LUMA) for rows in _bands(rgb)])
 

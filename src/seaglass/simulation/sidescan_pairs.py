@@ -113,7 +113,13 @@ def simulate_pair(
         start = centre_m[0] - out * cosine - back * sine, centre_m[1] + out * sine - back * cosine
         pings = round(size_m[1] / pixel_m[1])
         track = straight_track(
-            start, heading_deg, pings, spacing_m=pixel_m[1], altitude_m=altitude_m, wander=wander, seed=seed
+            start,
+            heading_deg,
+            pings,
+            spacing_m=pixel_m[1],
+            altitude_m=altitude_m,
+            wander=wander,
+            seed=seed,
         )
         across_m = np.arange(near_m, near_m + size_m[0], pixel_m[0])
         return ground_pass(seabed, track, across_m, looks=looks, seed=seed)
