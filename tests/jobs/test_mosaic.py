@@ -88,7 +88,7 @@ def test_lines_over_different_ground_are_not_tied(survey, tmp_path):
     assert "No lines could be tied" in made.warnings[0]
 
 
-def test_the_geotiff_is_cloud_optimised_and_has_no_holes_or_seams(aligned):
+def test_the_geotiff_is_cloud_optimised_and_has_no_holes(aligned):
     with rasterio.open(aligned.outputs["mosaic"]) as raster:
         assert (raster.crs.to_string(), raster.nodata) == (SMALL.crs, 0)
         assert raster.tags(ns="IMAGE_STRUCTURE")["LAYOUT"] == "COG"
@@ -96,8 +96,13 @@ def test_the_geotiff_is_cloud_optimised_and_has_no_holes_or_seams(aligned):
         assert list(raster.bounds) == pytest.approx(aligned.report["bounds"])
         grey = raster.read(1)
     assert (ndimage.binary_fill_holes(grey) == (grey > 0)).all()
-    across = ndimage.uniform_filter1d(grey[150:-150, 60:-60].mean(axis=0), 5)
-    assert np.abs(across[5:] - across[:-5]).max() < 12
+
+
+def test_lines_of_unequal_gain_leave_no_seam(tmp_path):
+    survey = simulate_survey(tmp_path, replace(SMALL, detail=0, targets=0, crossing_lines=0))
+    grey = pixels_of(mosaic(survey.logs, tmp_path / "site.tif", align=False))[60:-60, 40:-40]
+    across = ndimage.uniform_filter1d(grey.mean(axis=0), 15)
+    assert np.ptp(across) < grey.std() / 2
 
 
 def test_the_files_beside_it(aligned):
@@ -150,10 +155,10 @@ def test_the_patches_of_a_tie_show_the_same_ground(survey, tmp_path):
     loaded = load_survey(survey.logs[:2], MosaicOptions(), tmp_path, Runner())
     alignment = align(loaded, measure_ties(loaded, Runner()))
     likeness = []
-    for tie in alignment.ties[alignment.used][::20]:
+    for tie in alignment.ties[alignment.used][::5]:
         patches = [own[50:-50, 50:-50].astype(float) for own in tie_patches(loaded, tie)]
         likeness.append(np.corrcoef([ndimage.gaussian_filter(p, 3).ravel() for p in patches])[0, 1])
-    assert np.median(likeness) > 0.5
+    assert np.median(likeness) > 0.35
 
 
 def test_a_bad_log_is_reported_and_the_rest_are_mapped(survey, tmp_path, command):

@@ -18,7 +18,7 @@ class MosaicOptions:
     resolution_m: float | None = None  # of a pixel; by default, about what the sonar resolves
     crs: str | None = None  # of the map, and of logs in metres; by default the local UTM zone
     align: bool = True
-    max_error_m: float = 25.0  # how far apart the navigation may put two sightings of one rock
+    max_error_m: float = 40.0  # how far apart the navigation may put two sightings of one rock
     reject_ties: Collection[str] = ()  # ids from an earlier report
     frequency_khz: float | None = None
     layback_m: float | None = None  # replaces the logged layback

@@ -18,9 +18,8 @@ from seaglass.core.arrays import Array
 BLOCK = 32  # pixels a side
 REACH = 5  # pixels searched each way
 _LAGS = np.arange(-2 * REACH, 2 * REACH + 1) / 2
-_INDEPENDENT_LAGS = 60
-_FALSE_SHARE = 0.02  # of the shifts that are kept, those that may be chance
-_STANDS_OUT = 1.5  # how far the overall shift must lead any other, in power
+_FALSE_SHARE = 0.2  # of the shifts that are kept, those that may be chance
+_STANDS_OUT = 2.0  # how far the overall shift must lead any other, in power
 _TAPER = np.sin(np.clip((12 - np.abs(np.arange(BLOCK) - BLOCK / 2)) / 6, 0, 1) * np.pi / 2) ** 2
 
 
@@ -39,7 +38,7 @@ def texture(value: Array, usable: Array) -> Array:
     flat = flat[: len(value), : value.shape[1]] * weight
     # One bright rock must not outvote the rest of its block.
     spread = np.sqrt((flat**2).sum() / max(weight.sum(), 1)) + 1e-20
-    return np.tanh(flat / (3 * spread))
+    return np.tanh(flat / (6 * spread))
 
 
 @dataclass(frozen=True)
@@ -57,17 +56,13 @@ def local_shifts(a: Array, b: Array, places: Array, across: Array) -> Shifts:
     )
     # Only the first block is tapered, since tapering both would favour small shifts.
     first = first * np.outer(_TAPER, _TAPER).astype(np.float32)
-    spectra = fft.fft2(first).conj() * fft.fft2(second) * _one_sided((BLOCK, BLOCK), across)
-    inverse = np.exp(2j * np.pi * np.outer(_LAGS, fft.fftfreq(BLOCK))).astype(np.complex64)
-    power = np.abs(inverse @ spectra @ inverse.T) ** 2
-    power /= (np.abs(spectra) ** 2).sum(axis=(1, 2), keepdims=True) + 1e-20
+    first = fft.fft2(first).conj() * _one_sided((BLOCK, BLOCK), across)
+    second = fft.fft2(second)
+    power = _envelopes(first * second)
     strength = power.max(axis=(1, 2))
-
-    # Benjamini and Hochberg's rule: the more places look like chance, the more is asked of each.
-    chance = _INDEPENDENT_LAGS * np.exp(-strength)
-    ranked = np.sort(chance)
-    passed = ranked[ranked <= _FALSE_SHARE * np.arange(1, len(ranked) + 1) / len(ranked)]
-    found = np.flatnonzero(chance <= passed.max(initial=-1))
+    # Any furrow looks much like another. Pairing the blocks wrongly shows what chance gives here.
+    decoys = [np.roll(second, len(second) * turn // 7, axis=0) for turn in (2, 3)]
+    found = _above_chance(strength, [_envelopes(first * own).max(axis=(1, 2)) for own in decoys])
 
     # The centre and spread of the top of each peak.
     weights = (power[found] / strength[found, None, None]).reshape(len(found), _LAGS.size**2) ** 6
@@ -76,18 +71,34 @@ def local_shifts(a: Array, b: Array, places: Array, across: Array) -> Shifts:
     shift = weights @ lags
     moments = (weights @ (lags[:, :, None] * lags[:, None, :]).reshape(-1, 4)).reshape(-1, 2, 2)
     covariance = moments - shift[:, :, None] * shift[:, None, :] + 0.05 * np.eye(2)
-    # A peak as wide as the search says nothing, and would only pull its shift towards zero.
-    covariance = covariance + 2 * covariance @ covariance
     covariance *= 10 / strength[found, None, None]
     inside = np.abs(shift).max(axis=1) < REACH - 1
     return Shifts(found[inside], shift[inside], covariance[inside])
 
 
+def _envelopes(spectra: Array) -> Array:
+    """The power of each block's correlation at every lag, over its mean at all lags."""
+    inverse = np.exp(2j * np.pi * np.outer(_LAGS, fft.fftfreq(BLOCK))).astype(np.complex64)
+    power = np.abs(inverse @ spectra @ inverse.T) ** 2
+    return power / ((np.abs(spectra) ** 2).sum(axis=(1, 2), keepdims=True) + 1e-20)
+
+
+def _above_chance(strength: Array, decoys: list[Array]) -> Array:
+    """The indices of as many of the strongest as can be kept while few of them are false."""
+    order, chance = np.argsort(-strength, kind="stable"), np.sort(np.concatenate(decoys))
+    false = (len(chance) - np.searchsorted(chance, strength[order])) / len(decoys) + 1
+    enough = np.flatnonzero(false <= _FALSE_SHARE * np.arange(1, len(order) + 1))
+    return np.sort(order[: enough.max(initial=-1) + 1])
+
+
 def _one_sided(shape: tuple[int, ...], across: Array) -> Array:
-    """Weights, (places, *shape), that keep half of a spectrum, or all of it for equal looks."""
+    """Weights, (places, *shape), that keep half of a spectrum, or all of it for equal looks.
+
+    Long waves keep both halves, since they show sediment more than relief.
+    """
     down, right = np.meshgrid(*map(fft.fftfreq, shape), indexing="ij", sparse=True)
     along = across[:, 0, None, None] * right + across[:, 1, None, None] * down
-    return 1 + np.clip(along * 20, -1, 1).astype(np.float32)
+    return 1 + np.clip(along * 4, -1, 1).astype(np.float32)
 
 
 def overall_shift(a: Array, b: Array, reach: int, across: Array) -> Array | None:
@@ -101,17 +112,17 @@ def overall_shift(a: Array, b: Array, reach: int, across: Array) -> Array | None
 
     shared = correlation(np.sign(a) ** 2, fft.fft2(np.sign(b) ** 2, shape))
 
-    def best(first: Array) -> tuple[Array, bool]:
+    def best(first: Array) -> tuple[Array, float]:
         power = correlation(first, second) ** 2 / (shared + 0.1 * shared.max() + 1e-9)
         y, x = lags[list(np.unravel_index(power.argmax(), power.shape))]
         rivals = power[np.hypot(lags - x, lags[:, None] - y) > 1.5 * REACH]
-        return np.array([x, y]), bool(power.max() > _STANDS_OUT * rivals.max(initial=0))
+        return np.array([x, y]), float(power.max() / (rivals.max(initial=0) + 1e-20))
 
-    shift, stands_out = best(a)
-    if not stands_out:
+    shift, lead = best(a)
+    if lead < _STANDS_OUT:
         return None
     # Any rock fits any other, so the shift must still win without the spot that does most for it.
     support = cv2.blur(np.abs(a * np.roll(b, -shift, axis=(1, 0))), (5, 5))
     rest = cv2.circle(a.copy(), cv2.minMaxLoc(support)[3], 8, (0,), -1)
-    again, stands_out = best(rest)
-    return shift if stands_out and np.abs(again - shift).max() <= 2 else None
+    again, lead = best(rest)
+    return shift if lead > _STANDS_OUT**0.5 and np.abs(again - shift).max() <= 2 else None

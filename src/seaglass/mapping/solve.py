@@ -18,8 +18,8 @@ from seaglass.mapping.network import Belief, Network
 # How far a correction may wander over one range of track, as a share of that range.
 _LOOSENESS = (0.001, 0.003, 0.01, 0.03, 0.1)
 _WORTH_LOOSENING = 0.005  # the fall in the logarithm of the held-out error
-_CUTOFF = 5.0  # times the typical residual: a tie beyond this counts for nothing
-_FEWEST_TIES = 6  # that can move a line
+_CUTOFF = 8.0  # times the typical residual: a tie beyond this counts for nothing
+_FEWEST_TIES = 10  # that can move a line; one rock gives fewer
 _TIES_PER_FACT = 8  # neighbouring ties share their pixels, and the relief under them
 
 

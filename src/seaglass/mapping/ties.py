@@ -45,7 +45,7 @@ class _Pair:
         self.masks = []
         for patch, poses in zip(self.drawn, self.poses, strict=True):
             # Near nadir, relief and errors of altitude move the echoes most.
-            nadir_m = np.minimum(0.8 * poses["altitude_m"], 0.4 * poses["reach_m"].max(axis=1))
+            nadir_m = np.minimum(0.6 * poses["altitude_m"], 0.4 * poses["reach_m"].max(axis=1))
             rows = np.nan_to_num(patch.row).astype(int)
             self.masks.append(np.abs(patch.ground_m) > nadir_m.take(rows, mode="clip"))
         each_side = overlap.strips[0].columns // TIE_CELL_PX + 1
@@ -143,7 +143,7 @@ def fine_ties(overlap: Overlap) -> Array:
     if pair.is_empty:
         return ties[0]
     shared = cv2.blur((pair.masks[0] & pair.masks[1]).astype(np.float32), (21, 21))
-    wanted = _at(shared, pair.places, 0) > 0.6
+    wanted = _at(shared, pair.places, 0) > 0.4
     # Larger pixels reach farther, and find faint texture. They fill in where the finest fail.
     for step in (1, 2):
         tried = np.flatnonzero(wanted & (pair.cells % step == 0).all(axis=1))
