@@ -4,6 +4,7 @@ Ancuti, Ancuti, Haber and Bekaert, CVPR 2012, with the red compensation of their
 """
 
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,13 +12,17 @@ import numpy as np
 from seaglass.core.arrays import Array
 from seaglass.core.errors import UsageError
 from seaglass.enhancement.restorer import PixelRestorer
+from seaglass.enhancement.thumbnail import channel_quantiles
 
-_RED_COMPENSATION = 1.0
-_CLIPPED_SHARE = 0.002
-_MOST_GAIN = 4.0
-_EQUALISER_LIMIT = 1.5
+_RED_COMPENSATION = 0.75
+_CLIPPED_SHARE = 0.005
+_MOST_GAIN = 3.5
+_MOST_FALSE_RED = 0.005
+_EQUALISER_LIMIT = 1.0
 _EXPOSURE_SIGMA = 0.25
 _COARSEST_PX = 8
+
+Pixels = Any  # a NumPy array or, in training, a torch tensor
 
 
 class Fusion(PixelRestorer):
@@ -38,17 +43,29 @@ class Fusion(PixelRestorer):
 def white_balance(rgb: Array) -> Array:
     """Rebuild weak red and blue from green, then stretch each channel about a common grey."""
     sample = (slice(None, None, max(1, round((rgb.size / 200_000) ** 0.5))),) * 2
-    means = rgb[sample].reshape(-1, 3).mean(axis=0, dtype=np.float64)
+    means = np.array(cv2.mean(rgb)[:3])
     shortfall = (_RED_COMPENSATION * np.maximum(means[1] - means, 0)).astype(np.float32)
-    rgb = rgb + shortfall * (1 - rgb) * rgb[..., 1:2]
-    low, high = np.quantile(
-        rgb[sample].reshape(-1, 3), [_CLIPPED_SHARE, 1 - _CLIPPED_SHARE], axis=0
-    )
+    rebuilt = rgb + shortfall * (1 - rgb) * rgb[..., 1:2]
+    low, high = channel_quantiles(rebuilt[sample], (_CLIPPED_SHARE, 1 - _CLIPPED_SHARE)).T
     gain = 1 / np.maximum(high - low, 1 / _MOST_GAIN)
     # Where the gain is capped, the unused range is shared out so that brightness is kept.
     middle = np.mean(low + high) / 2
     offset = (1 - gain * (high - low)) * middle - gain * low
-    return cv2.transform(rgb, np.column_stack([np.diag(gain), offset])).clip(0, 1)
+    balanced = cv2.transform(rebuilt, np.column_stack([np.diag(gain), offset])).clip(0, 1)
+    redness = float(false_red(rgb[sample], balanced[sample]).mean())
+    if redness > _MOST_FALSE_RED:
+        excess = (balanced[..., 0] - balanced[..., 1]).clip(min=0)
+        balanced[..., 0] -= (1 - (_MOST_FALSE_RED / redness) ** 0.6) * excess
+    return balanced
+
+
+def false_red(raw: Pixels, restored: Pixels) -> Pixels:
+    """Per pixel, how red `restored` is where the camera saw little red. Channels come last.
+
+    Deep down, the red channel shows what is near rather than what is red.
+    """
+    starved = (4 * (0.8 - raw[..., 0] / (raw[..., 1] + 0.02))).clip(0, 1)
+    return starved * (restored[..., 0] - restored[..., 1] - 0.04).clip(min=0)
 
 
 def equalise(rgb: Array) -> Array:

@@ -6,17 +6,21 @@ import numpy as np
 from seaglass.core.arrays import Array
 from seaglass.core.pixels import convert_depth
 
-VIEW_PX = 128
-QUANTILES = (0.002, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 0.998)
-_RANKS = np.rint(np.multiply(QUANTILES, VIEW_PX**2 - 1)).astype(int)
+# Enough pixels to average the noise away. Reading more would only cost time.
+_READ_PIXELS = 512 * 512
 
 
 def shrink(image: Array, width: int, height: int) -> Array:
-    """Area-average to `width` x `height`, reading at most 16 pixels for each that is made."""
-    if image.shape[0] * image.shape[1] >= 16 * width * height:
-        image = cv2.resize(image, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST_EXACT)
+    """Area-average to `width` x `height`, from an even sample of a large picture's pixels."""
+    taps = 2
+    while taps**2 * width * height < _READ_PIXELS:
+        taps *= 2
+    if image.shape[0] * image.shape[1] >= taps**2 * width * height:
+        size = (taps * width, taps * height)
+        image = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT)
         # OpenCV halves several times faster than it quarters.
-        image = cv2.resize(image, (2 * width, 2 * height), interpolation=cv2.INTER_AREA)
+        while (taps := taps // 2) > 1:
+            image = cv2.resize(image, (taps * width, taps * height), interpolation=cv2.INTER_AREA)
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
 
 
@@ -31,8 +35,8 @@ def fill_hidden(small: Array, alpha: Array) -> Array:
     return filled
 
 
-def network_inputs(rgb: Array) -> tuple[Array, Array]:
-    """What the `fast` network sees: a 3 x 128 x 128 view from 0 to 1, and its 3 x 9 quantiles."""
-    planes = np.ascontiguousarray(shrink(rgb, VIEW_PX, VIEW_PX).transpose(2, 0, 1))
-    view = convert_depth(planes, np.float32)
-    return view, np.sort(view.reshape(3, -1))[:, _RANKS]
+def channel_quantiles(rgb: Array, shares: tuple[float, ...]) -> Array:
+    """3 x len(shares). For small pictures, sorting is several times faster than np.quantile."""
+    planes = rgb.reshape(-1, 3).T.copy()
+    planes.sort()
+    return planes[:, np.rint(np.multiply(shares, planes.shape[1] - 1)).astype(int)]

@@ -9,16 +9,16 @@ _MAPS = 12
 _STATISTICS = 3 * 9 + 3 * 2 + 3 * 2 + 3 * 2
 _CODE = 128
 _LOCAL = 16
-# A channel with less range than this is mostly noise, and is not stretched any further.
-_LEAST_RANGE = 0.12
 # In log odds: leaving a murky picture alone costs more than touching up a clear one.
 _CAUTION = 3.0
+# On photos that it has not seen, the network's changes of colour are a little too bold.
+_TRUST = 0.85
 
 Parts = tuple[Tensor, Tensor, Tensor]  # matrix B x 3 x 4; gain and offset B x 3 x 32 x 32
 
 
 class FastNet(nn.Module):
-    """Every head starts at zero, where the correction is a per-channel stretch."""
+    """Every head starts at zero, where the correction is a classical white balance."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -30,7 +30,7 @@ class FastNet(nn.Module):
             nn.Linear(16 + 32 + 64 + 64, _CODE), nn.SiLU(), nn.Dropout(0.1)
         )
         self.other_style = nn.Linear(1, _CODE, bias=False)
-        self.tone = nn.Linear(_CODE, 3 * 8 + 1)
+        self.tone = nn.Linear(_CODE, 3 * 7 + 1)
         self.modulation = nn.Linear(_CODE, 2 * _LOCAL)
         self.local = nn.Conv2d(32, _LOCAL, 3, padding=1)
         self.context = nn.Conv2d(64, _LOCAL, 1)
@@ -40,13 +40,13 @@ class FastNet(nn.Module):
             for parameter in head.parameters():
                 nn.init.zeros_(parameter)
 
-    def forward(self, view: Tensor, quantiles: Tensor) -> Parts:
-        """The correction for B x 3 x 128 x 128 views and their B x 3 x 9 quantiles.
+    def forward(self, view: Tensor, quantiles: Tensor, balance: Tensor) -> Parts:
+        """The correction for a batch of what `enhancement.fast.network_inputs` gives.
 
         The correction fades to nothing as the picture is judged to be already clear.
         """
-        described = _describe(view, quantiles)
-        matrix, gain, offset = self._correction(quantiles, *described, view.new_zeros(len(view)))
+        described = _describe(view, quantiles, balance)
+        matrix, gain, offset = self._correction(balance, *described, view.new_zeros(len(view)))
         need = torch.sigmoid(_CAUTION - self.clearness(*described[1:]))[:, None, None]
         identity = torch.eye(3, 4, device=view.device)
         return (
@@ -55,17 +55,19 @@ class FastNet(nn.Module):
             need[..., None] * offset,
         )
 
-    def estimate(self, view: Tensor, quantiles: Tensor, other_style: Tensor) -> Parts:
+    def estimate(
+        self, view: Tensor, quantiles: Tensor, balance: Tensor, other_style: Tensor
+    ) -> Parts:
         """The full correction. `other_style` (B, 0 or 1) marks references of another taste."""
-        return self._correction(quantiles, *_describe(view, quantiles), other_style)
+        return self._correction(balance, *_describe(view, quantiles, balance), other_style)
 
-    def judge(self, view: Tensor, quantiles: Tensor) -> Tensor:
+    def judge(self, view: Tensor, quantiles: Tensor, balance: Tensor) -> Tensor:
         """Log odds that each picture is already clear."""
-        return self.clearness(*_describe(view, quantiles)[1:])
+        return self.clearness(*_describe(view, quantiles, balance)[1:])
 
     def _correction(
         self,
-        quantiles: Tensor,
+        balance: Tensor,
         thumbnail: Tensor,
         maps: Tensor,
         statistics: Tensor,
@@ -74,12 +76,19 @@ class FastNet(nn.Module):
         colours = self.colours(maps)
         near = self.near(colours)
         far = self.far(near)
-        pooled = [features.mean((2, 3)) for features in (colours, near, far)]
+        # There are few pairs to learn from, and the deeper features could tell them apart.
+        pooled = [
+            F.dropout(features.mean((2, 3)), share, self.training)
+            for features, share in ((colours, 0.2), (near, 0.4), (far, 0.6))
+        ]
+        if self.training:
+            statistics = statistics + 0.15 * torch.randn_like(statistics)
         code = self.summary(torch.cat([*pooled, self.statistics(statistics)], 1))
         code = code + self.other_style(other_style[:, None])
 
         tone = 0.3 * self.tone(code)
-        matrix = _colour_matrix(thumbnail, quantiles, tone[:, :-1].unflatten(1, (3, 8)))
+        colour = tone[:, :-1].unflatten(1, (3, 7)) * (1 if self.training else _TRUST)
+        matrix = _colour_matrix(thumbnail, balance, colour)
         scale, shift = self.modulation(code)[..., None, None].chunk(2, 1)
         local = self.local(near) + _enlarge(self.context(far), 4)
         fields = _enlarge(self.fields(F.silu(local * (1 + scale) + shift)), 2)
@@ -114,25 +123,22 @@ def apply_matrix(matrix: Tensor, rgb: Tensor) -> Tensor:
     return (matrix[..., :3] @ rgb.flatten(2) + matrix[..., 3:]).reshape(rgb.shape)
 
 
-def _describe(view: Tensor, quantiles: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _describe(view: Tensor, quantiles: Tensor, balance: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The 32 x 32 thumbnail, its feature maps, and whole-picture statistics."""
-    low = quantiles[..., :1, None]
-    span = (quantiles[..., -1:, None] - low).clamp(min=_LEAST_RANGE)
+    span = (quantiles[..., -1:, None] - quantiles[..., :1, None]).clamp(min=0.12)
     thumbnail = F.avg_pool2d(view, _CELL_PX)
     detail = view - F.interpolate(thumbnail, scale_factor=_CELL_PX)
     texture = F.avg_pool2d(detail.abs(), _CELL_PX)
     log_texture = (torch.log(texture + 0.002) + 4.5) / 1.5
-    stretched = (thumbnail - low) / span
-    maps = torch.cat(
-        [4 * thumbnail - 2, 4 * stretched - 2, log_texture, 20 * texture / span - 1], 1
-    )
+    balanced = apply_matrix(balance, thumbnail)
+    maps = torch.cat([4 * thumbnail - 2, 4 * balanced - 2, log_texture, 20 * texture / span - 1], 1)
     mean = thumbnail.mean((2, 3), keepdim=True)
     statistics = [
         4 * quantiles.flatten(1) - 2,
         *_spread_and_correlation(thumbnail - mean),
         # Red that does not follow green in fine detail is noise.
         *_spread_and_correlation(detail),
-        4 * stretched.mean((2, 3)) - 2,
+        4 * balanced.mean((2, 3)) - 2,
         log_texture.mean((2, 3)),
     ]
     return thumbnail, maps, torch.cat(statistics, 1)
@@ -148,23 +154,20 @@ def _spread_and_correlation(centred: Tensor) -> tuple[Tensor, Tensor]:
     return torch.log(deviation) + 2.8, 2 * shared - 1
 
 
-def _colour_matrix(thumbnail: Tensor, quantiles: Tensor, tone: Tensor) -> Tensor:
-    """Stretch each channel, move towards a grey world of equal contrast, then mix the channels."""
-    mixing, (bias, keep_black, keep_white, grey_world, equal_contrast) = (
-        tone[..., :3],
-        tone[..., 3:].split(1, 2),
-    )
-    low = quantiles[..., :1] * (1 - keep_black)
-    high = torch.lerp(quantiles[..., -1:], torch.ones_like(low), keep_white)
-    scale = 1 / (high - low).clamp(min=_LEAST_RANGE)
-    values = thumbnail.flatten(2)
-    raw_mean = values.mean(2, keepdim=True)
-    mean = (raw_mean - low) * scale
-    contrast = torch.log((values - raw_mean).abs().mean(2, keepdim=True) * scale + 0.04)
-    scale = scale * torch.exp(equal_contrast * (contrast.mean(1, keepdim=True) - contrast))
+def _colour_matrix(thumbnail: Tensor, balance: Tensor, tone: Tensor) -> Tensor:
+    """Temper the balance, move towards a grey world of equal contrast, then mix the channels."""
+    mixing, settings = tone[..., :3], tone[..., 3:].split(1, 2)
+    bias, restraint, grey_world, equal_contrast = settings
+    identity = torch.eye(3, 4, device=tone.device)
+    balance = balance + restraint * (identity - balance)
+    raw_mean = thumbnail.flatten(2).mean(2, keepdim=True)
+    values = apply_matrix(balance, thumbnail).flatten(2)
+    mean = values.mean(2, keepdim=True)
+    contrast = torch.log((values - mean).abs().mean(2, keepdim=True) + 0.04)
+    scale = torch.exp(equal_contrast * (contrast.mean(1, keepdim=True) - contrast))
     mean = mean + grey_world * (mean.mean(1, keepdim=True) - mean)
-    mixing = mixing + torch.eye(3, device=tone.device)
-    linear = mixing * scale.transpose(1, 2)
+    mixing = identity[:, :3] + mixing
+    linear = mixing @ (scale * balance[..., :3])
     return torch.cat([linear, mixing @ (mean - 0.5) + 0.5 + 0.3 * bias - linear @ raw_mean], 2)
 
 

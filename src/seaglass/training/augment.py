@@ -17,8 +17,8 @@ def vary(pair: Array, rng: Rng) -> Pair:
         share = rng.uniform(0, 0.7)
         raw = cv2.addWeighted(raw, 1 - share, reference, share, 0)
     raw = regrade(raw, rng)
-    if rng.random() < 0.2:
-        raw = drown_red(raw, rng)
+    if (chance := rng.random()) < 0.25:
+        raw = drown_red(raw, rng) if chance < 0.13 else oversaturate(raw, rng)
     if rng.random() < 0.06:
         raw, reference = under_lamp(raw, reference, rng)
     return raw, reference
@@ -51,12 +51,21 @@ def drown_red(rgb: Array, rng: Rng) -> Array:
     noise = rng.standard_normal((height // grain + 1, width // grain + 1), np.float32)
     red = rgb[..., 0] * np.float32(rng.uniform(0, 0.5) ** 1.5) + np.float32(rng.uniform(-12, 12))
     red += cv2.resize(noise, (width, height)) * np.float32(rng.uniform(0.5, 4))
-    # A camera's colour matrix subtracts green, which leaves red brightest in the shadows.
-    green = rgb[..., 1].astype(np.float32)
-    red += (green.mean() - green) * np.float32(rng.uniform(0, 0.2) * (rng.random() < 0.4))
     drowned = rgb.copy()
     drowned[..., 0] = (red + 0.5).clip(0, 255)
     return drowned
+
+
+def oversaturate(rgb: Array, rng: Rng) -> Array:
+    """More haze, and a camera that subtracts green and blue from red.
+
+    Red then shows what is near or dark, rather than what is red.
+    """
+    means, contrast = np.array(cv2.mean(rgb)[:3]), rng.uniform(0.45, 1)
+    taken = rng.uniform(0.2, 1) * rng.dirichlet([1, 1])
+    mixing = contrast * np.array([[1, *-taken], [0, 1, 0], [0, 0, 1]])
+    wanted = np.array([rng.uniform(0.1, 0.45) * means[1], *means[1:]])
+    return cv2.transform(rgb, np.column_stack([mixing, wanted - mixing @ means]))
 
 
 def under_lamp(raw: Array, reference: Array, rng: Rng) -> Pair:
@@ -78,7 +87,19 @@ def as_in_air(reference: Array, rng: Rng) -> Array:
     warmth = np.exp(rng.uniform(0, 0.25) * np.array([0, -rng.uniform(0, 1.2), -1.5]))
     black, white = 0.15 * rng.random() ** 3, 1 - 0.4 * rng.random() ** 2
     curve = black + (white - black) * _LEVELS ** np.exp(rng.normal(0, 0.35))
-    return _through(cv2.transform(reference, mixing), warmth * curve)
+    land = cv2.transform(reference, mixing)
+    if rng.random() < 0.5:
+        return _through(_with_sky(land, rng), curve * np.ones(3))
+    return _through(land, warmth * curve)
+
+
+def _with_sky(land: Array, rng: Rng) -> Array:
+    """Blue sky on one side. Unlike water, it holds a good deal of red, and the land is not blue."""
+    horizon = round(len(land) * rng.uniform(0.2, 0.8))
+    red = np.linspace(*np.sort(rng.uniform(0.3, 1, 2)), horizon)[:, None]
+    sky = np.dstack([red, red ** rng.uniform(0.4, 0.7), red**0]) * rng.uniform(110, 255)
+    land[:horizon] = sky.astype(np.uint8)
+    return np.ascontiguousarray(np.rot90(land, rng.integers(4)))
 
 
 def _through(rgb: Array, curves: Array) -> Array:

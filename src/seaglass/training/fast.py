@@ -6,15 +6,14 @@ from dataclasses import replace
 import torch
 
 from seaglass.core.files import StrPath
-from seaglass.enhancement.thumbnail import QUANTILES, VIEW_PX
 from seaglass.models.card import Card
 from seaglass.networks.fast import FastNet
-from seaglass.training.fast_objective import FastObjective
+from seaglass.training.fast_objective import FastObjective, batched_inputs
 from seaglass.training.loop import Schedule, Session
 from seaglass.training.pairs import describe, load_sets
 from seaglass.training.run import Run
 
-FROM_SCRATCH = Schedule(steps=1500, batch=16, learning_rate=3e-3, weight_decay=0.05)
+FROM_SCRATCH = Schedule(steps=1300, batch=16, learning_rate=3e-3, weight_decay=0.05)
 FINE_TUNING = replace(FROM_SCRATCH, steps=400, learning_rate=1e-3, average_steps=50)
 
 
@@ -39,9 +38,6 @@ def train_fast(
     network = run.network(FastNet)
     sets = load_sets(data, validation_share, run.session.progress)
     others = load_sets(other_style, 0, run.session.progress) if other_style else []
-    example = {
-        "view": torch.rand(1, 3, VIEW_PX, VIEW_PX),
-        "quantiles": torch.rand(1, 3, len(QUANTILES)),
-    }
+    example = batched_inputs([sets[0].training[0][0]], torch.device("cpu"))
     settings = {"data": describe(sets), "other_style": describe(others)}
     return run.train(network, FastObjective(sets, others), settings, example)

@@ -9,8 +9,9 @@ from torch.nn import functional as F
 
 from seaglass.core.arrays import Array
 from seaglass.enhancement.correction import Correction
+from seaglass.enhancement.fast import network_inputs
+from seaglass.enhancement.fusion import false_red
 from seaglass.enhancement.kernel import apply_correction
-from seaglass.enhancement.thumbnail import network_inputs
 from seaglass.networks.fast import FastNet, apply_matrix
 from seaglass.training import augment
 from seaglass.training.loop import Scores, Step, device_of
@@ -20,6 +21,7 @@ from seaglass.training.pairs import PairSet, pick, validation_scores
 _WINDOWS, _TAPS = 16, np.array([0, 3, 6])
 _STRUCTURE_WEIGHT = 4.0
 _BURN_WEIGHT = 20.0
+_RED_WEIGHT = 800.0
 _OTHER_STYLE_SHARE = 0.25
 # Some pairs of the other style go unmarked, which makes the result suit more kinds of water.
 _UNMARKED_SHARE = 0.4
@@ -49,31 +51,41 @@ class FastObjective:
         drawn = [draw() for _ in range(batch)]
         pairs = [augment.vary(pair, rng) for pair, _ in drawn]
         marked = [other and rng.random() > _UNMARKED_SHARE for _, other in drawn]
-        views, quantiles = map(stack, zip(*(network_inputs(raw) for raw, _ in pairs), strict=True))
+        inputs = batched_inputs([raw for raw, _ in pairs], device)
         raw, reference, places = map(stack, zip(*(_sample(*p, rng) for p in pairs), strict=True))
-        matrix, *fields = network.estimate(views, quantiles, views.new_tensor(marked))
+        matrix, *fields = network.estimate(**inputs, other_style=raw.new_tensor(marked))
         gain, offset = F.grid_sample(
             torch.cat(fields, 1), places, padding_mode="border", align_corners=False
         ).chunk(2, 1)
-        restoring = restoration_loss(gain * apply_matrix(matrix, raw) + offset, reference)
+        restored = gain * apply_matrix(matrix, raw) + offset
+        # Some references have red rocks. Squaring each picture's total spares a small red animal.
+        redness = false_red(raw.movedim(1, 3), restored.movedim(1, 3)).mean((1, 2)).square().mean()
+        restoring = restoration_loss(restored, reference) + _RED_WEIGHT * redness
 
         # The judge sees raw photos unblended, since one half-way to its reference is neither.
         count = max(1, batch // 2)
         murky = [augment.reframe(draw()[0], rng)[0] for _ in range(count)]
         murky[::2] = [augment.regrade(raw, rng) for raw in murky[::2]]
         shown = [*murky, *(clear_picture() for _ in range(count))]
-        clear = network.judge(*map(stack, zip(*map(network_inputs, shown), strict=True)))
+        clear = network.judge(**batched_inputs(shown, device))
         truth = (torch.arange(2 * count, device=device) >= count).float()
         return restoring + F.binary_cross_entropy_with_logits(clear, truth)
 
     @torch.no_grad()
     def validate(self, network: FastNet) -> Scores:
         def restore(rgb: Array) -> Array:
-            inputs = (torch.from_numpy(x)[None].to(device_of(network)) for x in network_inputs(rgb))
-            parts = (part[0].cpu().numpy() for part in network(*inputs))
+            inputs = batched_inputs([rgb], device_of(network))
+            parts = (part[0].cpu().numpy() for part in network(**inputs))
             return apply_correction(rgb, Correction.from_planes(*parts))
 
         return validation_scores(restore, self.sets)
+
+
+def batched_inputs(photos: Sequence[Array], device: torch.device) -> dict[str, Tensor]:
+    each = [network_inputs(rgb) for rgb in photos]
+    return {
+        key: torch.from_numpy(np.concatenate([x[key] for x in each])).to(device) for key in each[0]
+    }
 
 
 def restoration_loss(restored: Tensor, reference: Tensor) -> Tensor:

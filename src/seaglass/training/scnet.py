@@ -20,7 +20,7 @@ from seaglass.training.scnet_objective import PAPER_CROP_PX, PaperObjective, Sho
 
 PAPER_TRAINING_PAIRS, PAPER_TEST_PAIRS, PAPER_EPOCHS = 700, 190, 256
 PRESETS = {
-    "cpu": Schedule(steps=12_000, batch=4, learning_rate=2e-3, weight_decay=0.05, muon=True),
+    "cpu": Schedule(steps=7000, batch=4, learning_rate=1.2e-3, weight_decay=0.05, muon=True),
     "paper": Schedule(
         steps=PAPER_EPOCHS * PAPER_TRAINING_PAIRS,
         batch=1,
@@ -31,7 +31,7 @@ PRESETS = {
     ),
 }
 # The side of the square that holds as many pixels as each recipe's models should be shown.
-_WORKING_PX = {"cpu": 64, "paper": 512}
+_WORKING_PX = {"cpu": 128, "paper": 512}
 
 
 def train_scnet(

@@ -21,7 +21,7 @@ PAPER_CROP_PX = 128
 PERCEPTUAL_WEIGHT = 0.1
 # (share of the run, side in pixels, share of the batch): colour is learned early and cheaply
 # on tiny pictures, and detail last.
-_STAGES = ((0.75, 32, 1.0), (1.0, 64, 0.5))
+_STAGES = ((0.68, 32, 1.0), (0.9, 64, 0.5), (1.0, 128, 0.25))
 _DISTILLED_SHARE = 0.6
 
 
