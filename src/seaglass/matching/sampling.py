@@ -37,10 +37,14 @@ def first_step(a: Scene, b: Scene, scale: float) -> float:
     return float(step) if step > 1.2 * finest else finest
 
 
+def affordable_step(a: Scene, b: Scene, scale: float) -> float:
+    """The finest step that is worth its memory."""
+    return max(float(np.sqrt(max(a.usable.size, b.usable.size / scale**2) / _MOST_SAMPLES)), 1.0)
+
+
 def finer_steps(a: Scene, b: Scene, scale: float, step: float) -> list[float]:
-    """Steps below this one, about an octave apart, down to the finest that is worth its memory."""
-    largest = max(a.usable.size, b.usable.size / scale**2)
-    finest = max(_finest_step(a, b, scale), np.sqrt(largest / _MOST_SAMPLES))
+    """Steps below this one, about an octave apart, down to the finest that is affordable."""
+    finest = max(_finest_step(a, b, scale), affordable_step(a, b, scale))
     levels = max(int(np.ceil(np.log2(step / finest) - 0.25)), 0)
     return list(np.geomspace(step, finest, levels + 1)[1:])
 

@@ -10,6 +10,8 @@ from seaglass.core.arrays import Array
 from seaglass.matching.masks import seabed_mask
 from seaglass.matching.whitening import whiten
 
+_KEPT_SAMPLES = 5e6  # in the views that a scene remembers
+
 
 @dataclass(frozen=True, eq=False)
 class View:
@@ -77,9 +79,11 @@ class Scene:
     def view(self, step_x: float, step_y: float | None = None) -> View:
         """Steps are rounded to a sixth of an octave, so that near requests share one view."""
         key = round(6 * np.log2(step_x)), round(6 * np.log2(step_y or step_x))
-        if key not in self._views:
-            self._views[key] = self._make_view(2 ** (np.array(key) / 6))
-        return self._views[key]
+        view = self._views.pop(key, None) or self._make_view(2 ** (np.array(key) / 6))
+        while sum(kept.usable.size for kept in self._views.values()) > _KEPT_SAMPLES:
+            del self._views[next(iter(self._views))]  # the one unused for longest
+        self._views[key] = view
+        return view
 
     def averaged(self, step: Array) -> tuple[Array, Array]:
         """Mean amplitude over cells of about `step` (x, y) pixels, and which cells are usable."""

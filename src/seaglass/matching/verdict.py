@@ -5,14 +5,14 @@ import numpy as np
 from seaglass.matching.blocks import CELL, REACH
 from seaglass.matching.growth import Fit, creep, grow, strongest
 from seaglass.matching.pose import near, scale_of, transform, turn
-from seaglass.matching.sampling import first_step, tile_around, views_for
+from seaglass.matching.sampling import affordable_step, first_step, tile_around, views_for
 from seaglass.matching.scene import Scene
 from seaglass.matching.search import search_poses
 from seaglass.matching.votes import Guess, elect
 from seaglass.matching.warp import Warp
 
 PROMISES = 1.5  # the evidence that is worth a look at other samplings
-# Levels of proof. The most that unrelated images reach is in docs/matching.md.
+# Levels of proof. Unrelated images reach about 3.
 CONTINUES = 2.0  # enough beside ground that has matched
 CONVINCES = 6.0
 BEYOND_DOUBT = 30.0
@@ -58,9 +58,11 @@ def confidence(fit: Fit) -> float:
 
 def weigh(a: Scene, b: Scene, guess: Guess) -> Fit | None:
     """The best fit that grows from a guess, at the sampling where the images share most."""
-    usual = first_step(a, b, scale_of(guess.affine))
+    scale = scale_of(guess.affine)
+    usual = first_step(a, b, scale)
+    finer = max(min(guess.step, usual) / 1.6, min(affordable_step(a, b, scale), usual))
     steps = [guess.step]
-    for step in usual, max(min(guess.step, usual) / 1.6, 1.0), 1.6 * usual:
+    for step in usual, finer, 1.6 * usual:
         steps += [step] if np.abs(np.log(np.divide(steps, step))).min() > 0.15 else []
     best = None
     for step in steps:

@@ -13,6 +13,14 @@ from seaglass.media.stills.model import Photo
 
 # Copper, bronze and most other palettes brighten steadily. These do not, and have to be undone.
 _RAINBOWS = cv2.COLORMAP_JET, cv2.COLORMAP_TURBO
+# JPEG blurs colours far off their palette, so a rainbow must also fit better than these.
+_STEADY = (
+    cv2.COLORMAP_HOT,
+    cv2.COLORMAP_INFERNO,
+    cv2.COLORMAP_VIRIDIS,
+    cv2.COLORMAP_OCEAN,
+    cv2.COLORMAP_PARULA,
+)
 _LUMA = np.array([[0.299, 0.587, 0.114]], np.float32)
 _GDAL_NODATA = 42113
 
@@ -42,17 +50,18 @@ def echo_strength(pixels: Array) -> Array:
 
 
 def _from_colour(rgb: Array) -> Array:
-    every = int(np.sqrt(rgb.size / 30_000)) + 1
+    every = int(np.sqrt(rgb.size / 3000)) + 1
     sample = np.nan_to_num(rgb[::every, ::every].reshape(-1, 3).astype(np.float32))
     white = 1 if sample.max() <= 1 else 255 if sample.max() <= 255 else 65535
     # Greys are padding and labels; they say nothing of the palette.
-    coloured = _cube_index(sample[np.ptp(sample, axis=1) > 0.05 * white], white)
+    coloured = sample[np.ptp(sample, axis=1) > 0.05 * white] * np.float32(255 / white)
     if 10 * len(coloured) > len(sample):
-        level, distance = min(map(_nearest_levels, _RAINBOWS), key=lambda x: x[1][coloured].mean())
-        # JPEG blurs colours well off the palette. Blue and copper each lie near one half of it.
-        low, high = np.percentile(level[coloured], [2, 98])
-        if np.percentile(distance[coloured], 75) < 65 and low < 110 < high:
-            return np.vstack([level[_cube_index(rows, white)] for rows in _bands(rgb)])
+        off = {name: _nearest(coloured, name)[0].mean() for name in (*_RAINBOWS, *_STEADY)}
+        palette = min(off, key=off.__getitem__)
+        # Plain blue is also where a rainbow starts, so there has to be some green.
+        if palette in _RAINBOWS and off[palette] < 50 and np.percentile(coloured[:, 1], 99) > 64:
+            levels = _cube_levels(palette)
+            return np.vstack([levels[_cube_index(rows, white)] for rows in _bands(rgb)])
     return np.vstack([cv2.transform(rows.astype(np.float32), _LUMA) for rows in _bands(rgb)])
 
 
@@ -66,9 +75,13 @@ def _cube_index(rgb: Array, white: float) -> Array:
 
 
 @cache
-def _nearest_levels(palette: int) -> tuple[Array, Array]:
-    """For each cell of a 32 x 32 x 32 colour cube, the palette's nearest level and its distance."""
-    colours = cv2.applyColorMap(np.arange(256, dtype=np.uint8), palette).reshape(-1, 3)[:, ::-1]
+def _cube_levels(palette: int) -> Array:
+    """The palette's nearest level to each cell of a 32 x 32 x 32 colour cube."""
     cells = np.indices((32, 32, 32), np.float32).reshape(3, -1).T * 8 + 4
-    distance, level = cv2.batchDistance(cells, colours.astype(np.float32), cv2.CV_32F, K=1)
-    return level.ravel().astype(np.uint8), distance.ravel()
+    return _nearest(cells, palette)[1].ravel().astype(np.uint8)
+
+
+def _nearest(colours: Array, palette: int) -> tuple[Array, Array]:
+    """The distance from each float32 colour (0 to 255) to the palette, and the level there."""
+    rgb = cv2.applyColorMap(np.arange(256, dtype=np.uint8), palette).reshape(-1, 3)[:, ::-1]
+    return cv2.batchDistance(colours, rgb.astype(np.float32), cv2.CV_32F, K=1)
