@@ -1,6 +1,5 @@
 """Applies a correction to every pixel, in cache-sized bands on threads."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -16,8 +15,6 @@ from seaglass.enhancement.correction import Correction
 _BAND_VALUES = 240_000
 _PIXELS_PER_THREAD = 250_000
 CV_DEPTH = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
-
-Band = tuple[int, int]  # its first row, and the row after its last
 
 
 def apply_correction(
@@ -56,7 +53,7 @@ def apply_correction(
         for top in range(start, end, most_rows)
     ]
 
-    def run(share: list[Band]) -> None:
+    def run(share: list[tuple[int, int]]) -> None:
         first, last = upper[share[0][0]], upper[share[-1][0]] + 1
         gains, offsets = (
             cv2.resize(field[first : last + 1], (width, last + 1 - first)).reshape(-1, 3 * width)
@@ -79,20 +76,7 @@ def apply_correction(
             else:
                 np.add(values, field, out=target).clip(0, 1, out=target)
 
-    share_bands(run, bands, height * width, threads)
-    return result
-
-
-def cell_positions(height: int, cells: int) -> Array:
-    """Where each row of a picture lies among the rows of a field."""
-    return ((np.arange(height) + 0.5) * cells / height - 0.5).clip(0, cells - 1)
-
-
-def share_bands(
-    run: Callable[[list[Band]], None], bands: list[Band], pixels: int, threads: int | None
-) -> None:
-    """Give each thread, this one included, a run of neighbouring bands."""
-    count = max(1, min(threads or usable_cores(), pixels // _PIXELS_PER_THREAD, len(bands)))
+    count = max(1, min(threads or usable_cores(), height * width // _PIXELS_PER_THREAD, len(bands)))
     own, *others = (
         bands[i * len(bands) // count : (i + 1) * len(bands) // count] for i in range(count)
     )
@@ -100,3 +84,9 @@ def share_bands(
         helpers = pool.map(run, others)
         run(own)
         list(helpers)
+    return result
+
+
+def cell_positions(height: int, cells: int) -> Array:
+    """Where each row of a picture lies among the rows of a field."""
+    return ((np.arange(height) + 0.5) * cells / height - 0.5).clip(0, cells - 1)

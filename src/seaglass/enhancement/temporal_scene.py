@@ -7,7 +7,6 @@ import numpy as np
 
 from seaglass.core.arrays import Array
 
-GLIMPSE_SIZE = (64, 36)
 _CELLS = (32, 18)
 _COUNT = _CELLS[0] * _CELLS[1]
 _RANKS = (np.array([0.1, 0.3, 0.5, 0.7, 0.9]) * _COUNT).astype(int)
@@ -15,6 +14,13 @@ _RANKS = (np.array([0.1, 0.3, 0.5, 0.7, 0.9]) * _COUNT).astype(int)
 _CUT_LEVELS = np.array([4.0, 4.0])
 _CUT_OVER_MOTION = 2.5
 _MOTION_MEMORY = 0.85
+
+
+def cells(picture: Array) -> Array:
+    """32 x 18 means of 64 pixels each, which costs the same at any size."""
+    for factor in (4, 2, 1):
+        picture = cv2.resize(picture, (factor * _CELLS[0], factor * _CELLS[1]))
+    return picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +32,8 @@ class Glimpse:
 
     @classmethod
     def of(cls, rgb: Array) -> "Glimpse":
-        """From float32 pixels of GLIMPSE_SIZE."""
-        cells = cv2.resize(rgb, _CELLS, interpolation=cv2.INTER_AREA)
-        places = np.ascontiguousarray(cells.reshape(-1, 3).T) * 255
+        """From a picture's `cells`, as RGB from 0 to 1."""
+        places = np.multiply(rgb.reshape(-1, 3).T, 255, order="C")
         return cls(places, np.sort(places)[:, _RANKS])
 
     def distances(self, other: "Glimpse") -> Array:
@@ -38,7 +43,9 @@ class Glimpse:
         camera the second.
         """
         moved = np.sort(np.abs(self.places - other.places).max(axis=0))[_COUNT * 3 // 4]
-        return np.array([moved, np.abs(self.colours - other.colours).mean(axis=1).max()])
+        return np.array(
+            [moved, np.abs(self.colours - other.colours).sum(axis=1).max() / len(_RANKS)]
+        )
 
     def change_from(self, other: "Glimpse") -> float:
         """Levels of change that neither a passing object nor a moving camera explains."""

@@ -8,14 +8,13 @@ import numpy as np
 
 from seaglass.core.arrays import Array
 from seaglass.core.errors import UsageError
-from seaglass.core.limits import usable_cores
 from seaglass.core.pixels import convert_depth
 from seaglass.enhancement.correction import Correction
 from seaglass.enhancement.enhancer import EnhanceOptions, Enhancer, _check_pixels
 from seaglass.enhancement.kernel import apply_correction
 from seaglass.enhancement.restorer import PixelRestorer
 from seaglass.enhancement.temporal import Smoother, separated
-from seaglass.enhancement.temporal_scene import GLIMPSE_SIZE, CutDetector, Glimpse
+from seaglass.enhancement.temporal_scene import CutDetector, Glimpse, cells
 from seaglass.enhancement.thumbnail import shrink
 from seaglass.enhancement.video_hdr import VideoSpace, is_like_srgb
 from seaglass.enhancement.yuv import Planes, YuvFormat
@@ -23,12 +22,13 @@ from seaglass.enhancement.yuv_kernel import correct_planes
 
 # (Seconds of video between estimates, cells across the fields). A method that computes pixels is
 # asked seldom, and its fields are then too old to be trusted with fine detail.
-_QUICK_PACE = (0.19, 32)
+_QUICK_PACE = (0.26, 32)
 _SLOW_PACE = (0.99, 12)
 # A real change of this many levels of 255 brings the next estimate forward.
 _STALE_LEVELS = 5.0
 
-Shrink = Callable[[int, int], Array]  # (width, height) -> the frame as float32 RGB
+# Given a way to shrink pictures, it gives the frame at that size as float32 RGB.
+View = Callable[[Callable[[Array], Array]], Array]
 
 
 class VideoEnhancer:
@@ -44,7 +44,6 @@ class VideoEnhancer:
         *,
         fps: float = 30.0,
         live: bool = False,
-        threads: int | None = None,
     ) -> None:
         if not 0 < fps < math.inf:
             raise UsageError(f"fps must be above 0, not {fps}.")
@@ -55,8 +54,6 @@ class VideoEnhancer:
         self._interval_s, self._cells = _SLOW_PACE if slow else _QUICK_PACE
         self._background = ThreadPoolExecutor(1) if live and slow else None
         self._frame_s = 1 / fps
-        # The other half of the cores is for decoding and encoding.
-        self._threads = threads or max(1, usable_cores() // 2)
         self.reset()
 
     def reset(self) -> None:
@@ -77,17 +74,17 @@ class VideoEnhancer:
             raise UsageError(f"a frame must be height x width x 3, not {rgb.shape}.")
         _check_pixels(rgb)
 
-        def small(width: int, height: int) -> Array:
-            return convert_depth(shrink(rgb, width, height), np.float32)
+        def view(resize: Callable[[Array], Array]) -> Array:
+            return convert_depth(resize(rgb), np.float32)
 
-        correction = self._follow(small, rgb.shape, YuvFormat(), time_s)
+        correction = self._follow(view, rgb.shape, YuvFormat(), time_s)
         strength = self._enhancer.options.strength
         return apply_correction(rgb, correction, strength) if strength else rgb.copy()
 
     def follow(self, planes: Planes, yuv: YuvFormat, time_s: float | None = None) -> Correction:
         """Take in a 4:2:0 frame, and give its correction at full strength."""
         return self._follow(
-            lambda *size: yuv.small_rgb(planes, *size), planes[0].shape, yuv, time_s
+            lambda resize: yuv.rgb([*map(resize, planes)]), planes[0].shape, yuv, time_s
         )
 
     def correct(
@@ -99,23 +96,26 @@ class VideoEnhancer:
             # An interlaced frame is two pictures, taken at different times.
             for rows in (np.s_[::2], np.s_[1::2]) if interlaced else (np.s_[:],):
                 picture = (planes[0][rows], planes[1][rows], planes[2][rows])
-                correct_planes(picture, yuv, correction, strength, self._threads)
+                correct_planes(picture, yuv, correction, strength)
         return correction
 
     def _follow(
-        self, small: Shrink, shape: tuple[int, ...], yuv: YuvFormat, time_s: float | None
+        self, view: View, shape: tuple[int, ...], yuv: YuvFormat, time_s: float | None
     ) -> Correction:
         elapsed_s = self._frame_s
         if time_s is not None and 0 < time_s - self._time_s < math.inf:
             elapsed_s = time_s - self._time_s
         self._time_s = self._time_s + elapsed_s if time_s is None else time_s
         self._age_s += elapsed_s
-        glimpse = Glimpse.of(small(*GLIMPSE_SIZE))
-        size = self._enhancer.restorer.working_size(shape[1], shape[0])
+        glimpse = Glimpse.of(view(cells))
+
+        def small() -> Array:
+            size = self._enhancer.restorer.working_size(shape[1], shape[0])
+            return view(lambda picture: shrink(picture, *size))
 
         if self._smoother is None:
             self._is_cut, self._age_s = CutDetector(glimpse), 0
-            self._smoother = Smoother(self._estimate(small(*size), yuv), glimpse, self._interval_s)
+            self._smoother = Smoother(self._estimate(small(), yuv), glimpse, self._interval_s)
             return self._smoother.correction
 
         self._cut_unanswered |= self._is_cut(glimpse)
@@ -124,7 +124,7 @@ class VideoEnhancer:
             or self._age_s >= self._interval_s
             or glimpse.change_from(self._smoother.seen) > _STALE_LEVELS
         ):
-            self._pending = self._ask(small(*size), yuv), glimpse, self._cut_unanswered
+            self._pending = self._ask(small(), yuv), glimpse, self._cut_unanswered
             self._cut_unanswered, self._age_s = False, 0
         if self._pending and self._pending[0].done():
             (answer, seen, after_cut), self._pending = self._pending, None

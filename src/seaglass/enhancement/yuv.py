@@ -1,5 +1,6 @@
 """How a video's Y, Cb and Cr planes stand for colours."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,6 @@ import cv2
 import numpy as np
 
 from seaglass.core.arrays import Array
-from seaglass.enhancement.thumbnail import shrink
 
 Planes = tuple[Array, Array, Array]  # Y, Cb, Cr; the last two half as wide and half as high
 
@@ -49,7 +49,6 @@ class YuvFormat:
         """3 x 4, the inverse."""
         return np.linalg.inv(np.vstack([self.from_rgb, [0, 0, 0, 1]]))[:3]
 
-    def small_rgb(self, planes: Planes, width: int, height: int) -> Array:
-        """A height x width x 3 copy, as float32 from 0 to 1."""
-        stored = cv2.merge([shrink(plane, width, height) for plane in planes]).astype(np.float32)
-        return cv2.transform(stored, self.to_rgb).clip(0, 1)
+    def rgb(self, planes: Sequence[Array]) -> Array:
+        """Planes of one size as H x W x 3 float32 from 0 to 1."""
+        return cv2.transform(cv2.merge(planes).astype(np.float32), self.to_rgb).clip(0, 1)

@@ -41,7 +41,6 @@ def enhance_video(
     video: VideoOptions | None = None,
     *,
     overwrite: bool = False,
-    threads: int | None = None,
     progress: Progress = silent,
     on_frame: OnFrame = lambda frame: None,
 ) -> VideoReport:
@@ -61,7 +60,7 @@ def enhance_video(
 
     with ExitStack() as stack:
         reader = stack.enter_context(VideoReader(source))
-        steady = VideoEnhancer(enhancer, fps=float(reader.rate), threads=threads)
+        steady = VideoEnhancer(enhancer, fps=float(reader.rate))
         if only_lut or video.lut:
             partial_lut = stack.enter_context(whole_file(lut, overwrite=overwrite))
         notes = []
