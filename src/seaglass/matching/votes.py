@@ -49,15 +49,7 @@ def elect(sightings: Sightings, searched: View, count: int) -> Iterator[Guess]:
     lead = sightings.score - np.median(sightings.score, axis=1, keepdims=True)
     weight = (np.clip(lead, -0.3, 3) + 0.6) * (sightings.score > 0)
 
-    flat = linear.reshape(-1, 4).astype(np.float32)
-    size = (flat**2).sum(axis=1)
-    first, second = np.nonzero(flat @ flat.T > 0.485 * (size[:, None] + size))
-    between = source[second] - source[first]
-    expected = np.einsum("nij,nj->ni", (linear[first] + linear[second]) / 2, between)
-    miss = np.hypot(*(target[second] - target[first] - expected).T)
-    tolerance = 2 * step + 0.12 * np.hypot(*expected.T)
-    support = np.zeros((probes * each,) * 2, np.float32)
-    support[first, second] = weight.ravel()[second] * np.maximum(1 - (miss / tolerance) ** 2, 0)
+    support = _agreement(source, target, linear, step) * weight.ravel().astype(np.float32)
     by_probe = support.reshape(-1, probes, each)
     votes = by_probe.max(axis=2).sum(axis=1)
 
@@ -72,3 +64,19 @@ def elect(sightings: Sightings, searched: View, count: int) -> Iterator[Guess]:
         affine = fit_affine(source[backers], target[backers], backing, guess, 4 * step)
         yield Guess(affine, source[best], step / scale_of(mean))
         votes[support[best] > 0] = votes[best] = 0
+
+
+def _agreement(source: Array, target: Array, linear: Array, step: float) -> Array:
+    """For each two sightings, 1 if their mean pose explains the line between them, down to 0."""
+    source, target, linear = (x.astype(np.float32) for x in (source, target, linear))
+    length, miss = np.zeros((2, len(source), len(source)), np.float32)
+    for axis in 0, 1:
+        half = linear[:, axis] @ source.T / 2
+        half -= half.diagonal()[:, None].copy()
+        expected = half - half.T
+        length += expected**2
+        miss += (expected + target[:, axis, None] - target[:, axis]) ** 2
+    flat = linear.reshape(-1, 4)
+    size = 0.485 * (flat**2).sum(axis=1)
+    alike = flat @ flat.T > size[:, None] + size
+    return np.maximum(1 - miss / (2 * step + 0.12 * np.sqrt(length)) ** 2, 0) * alike
