@@ -33,8 +33,8 @@ def transcode(source, target):
     name, options = encoder_settings("h264", "high")
     with av.open(source) as old, av.open(target, "w") as new:
         picture = old.streams.video[0]
-        picture.thread_type = "AUTO"
-        size = {"width": picture.width, "height": picture.height}
+        picture.cctx.thread_type = "AUTO"
+        size = {"width": picture.cctx.width, "height": picture.cctx.height}
         video = new.add_stream(name, picture.guessed_rate, options, **size)
         sound = {track.index: new.add_stream_from_template(track) for track in old.streams.audio}
         for packet in old.demux():

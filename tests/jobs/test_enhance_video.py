@@ -47,7 +47,7 @@ def test_variable_frame_times_and_sound_are_kept_exactly(restore, tmp_path, code
     assert read_packets(target, "audio") == read_packets(source, "audio")
     assert not notes
     with av.open(target) as result:
-        video = result.streams.video[0]
+        video = result.streams.video[0].cctx
         phones_play = {"h264": ("avc1", "High"), "hevc": ("hvc1", "Main")}[codec]
         assert (video.codec_tag, video.profile, video.pix_fmt) == (*phones_play, "yuv420p")
 
@@ -243,7 +243,7 @@ def test_interlaced_video_stays_so_in_h264_and_is_deinterlaced_for_hevc(
 
     def field_order(path):
         with av.open(path) as video:
-            return video.streams.video[0].codec_context.field_order
+            return video.streams.video[0].cctx.field_order
 
     def combing(path):
         return np.abs(np.diff(planes(read_frames(path)[0])[0].astype(int), axis=0)).mean()

@@ -69,10 +69,10 @@ def write_clip(path, frames=None, *, times=None, codec="libx264", sound=None, pr
         timed = codec.startswith("libx") and path.suffix not in (".avi", ".h264")
         time_base = tick if timed else Fraction(1, 30)
         video = output.add_stream(codec, 30, more.pop("options", {}), time_base=time_base)
-        video.width, video.height = frames[0].width, frames[0].height
-        video.pix_fmt = frames[0].format.name
+        video.cctx.width, video.cctx.height = frames[0].width, frames[0].height
+        video.cctx.pix_fmt = frames[0].format.name
         for name, value in ({tag: getattr(frames[0], tag) for tag in TAGS} | more).items():
-            setattr(video, name, value)
+            setattr(video.cctx, name, value)
         audio = sound and output.add_stream(sound, 48_000, layout="mono")
         packets = list((prepare and prepare(output, video)) or [])
         for frame, time in zip(frames, times, strict=True):

@@ -14,6 +14,7 @@ from seaglass.enhancement.video import VideoEnhancer
 from seaglass.jobs.enhance_video import OnFrame, VideoReport, named, restore_frame
 from seaglass.media.video import formats
 from seaglass.media.video.feed import Feed
+from seaglass.media.video.timeline import seconds_of
 from seaglass.media.video.writer import Destination, VideoWriter
 
 
@@ -54,8 +55,8 @@ def enhance_live(
             if writer is None:
                 writer = VideoWriter(destination, reader, item, video, enhancer.record)
                 stack.enter_context(writer)
-                start_s = item.time
-            if duration_s and item.time - start_s >= duration_s:
+                start_s = seconds_of(item)
+            if duration_s and seconds_of(item) - start_s >= duration_s:
                 break
             on_frame(restore_frame(item, writer, steady))
             count += 1

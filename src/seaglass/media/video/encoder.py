@@ -7,6 +7,7 @@ from fractions import Fraction
 import av
 from av import Packet, VideoFrame
 from av.container import OutputContainer
+from av.filter import Graph
 from av.video.frame import PictureType
 
 from seaglass.media.video.formats import QUALITIES, VideoOptions
@@ -67,11 +68,12 @@ class Encoder:
         name, settings = encoder_settings(codec, options.quality, live=live, extra=extra)
         stream = output.add_stream(name, reader.rate, settings, time_base=reader.time_base)
         assert isinstance(stream, av.VideoStream)
-        self.stream, context = stream, stream.codec_context
+        self.stream, context = stream, stream.cctx
         context.width, context.height = sample.width, sample.height
         context.pix_fmt = sample.format.name
         context.color_range, context.color_trc = sample.color_range, sample.color_trc
         context.color_primaries = sample.color_primaries
+        context.chroma_sample_location = sample.chroma_location
         # An untagged matrix stays so, unless the new size would change what players guess.
         context.colorspace = layout.matrix if options.compare else sample.colorspace
         if shape := reader.video.sample_aspect_ratio:
@@ -107,8 +109,8 @@ class Encoder:
             yield None
 
 
-def _deinterlacer(sample: VideoFrame, time_base: Fraction) -> av.filter.Graph:
-    graph = av.filter.Graph()
+def _deinterlacer(sample: VideoFrame, time_base: Fraction) -> Graph:
+    graph = Graph()
     source = graph.add(
         "buffer",
         video_size=f"{sample.width}x{sample.height}",

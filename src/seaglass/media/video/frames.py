@@ -11,7 +11,7 @@ from seaglass.core.arrays import Array
 
 _RGB, _BT709, _UNSPECIFIED, _BT601 = 0, 1, 2, 6  # matrices, as numbered in ITU-T H.273
 _CAREFUL = Interpolation.BICUBIC | Interpolation.ACCURATE_RND
-_TAGS = ("colorspace", "color_range", "color_trc", "color_primaries")
+_TAGS = ("colorspace", "color_range", "color_trc", "color_primaries", "chroma_location")
 _TIMES = ("pts", "duration", "time_base")
 
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import Self, cast
+from typing import Self
 
 import av
 from av import Packet, VideoFrame
@@ -15,7 +15,7 @@ from av.stream import Disposition
 from seaglass.core.errors import FileError
 from seaglass.core.files import StrPath
 from seaglass.media.video import formats
-from seaglass.media.video.timeline import Damage, FrameClock, Splicer
+from seaglass.media.video.timeline import Damage, FrameClock, Splicer, seconds_of
 
 FEED_TIMEOUT_S = 10.0
 # Playlists are left out: under a video's name, one could read other files or the network.
@@ -30,8 +30,8 @@ _STREAM_OPTIONS = {
     "buffer_size": "4194304",
     "overrun_nonfatal": "1",
 }
-_GUESS_TIMES = cast(int, Flags.gen_pts.value)
-_CLOCK_RESTARTS = cast(int, av.format.Flags.ts_discont.value)
+_GUESS_TIMES = Flags.gen_pts.value
+_CLOCK_RESTARTS = av.format.Flags.ts_discont.value
 _CAMERA_FORMATS = {"darwin": "avfoundation", "win32": "dshow"}
 _MOST_READ_ERRORS_IN_A_ROW = 100
 # Matroska's reader passes over damage in silence. Its own framing takes far fewer bytes than this.
@@ -53,13 +53,13 @@ class VideoReader:
         self._format = self.container.format.name.partition(",")[0]
         if self._format == "avi":  # it stores no display times, and the guessed ones are wrong
             self.container.flags &= ~_GUESS_TIMES
-        self.decoder = self.video.codec_context
+        self.decoder = self.video.cctx
         self.decoder.options["max_pixels"] = str(formats.MAX_VIDEO_PIXELS)
         # Threads that take a frame each are faster, but hold frames back.
         self.decoder.thread_type = "SLICE" if self._is_live else "AUTO"
         rates = (self.video.guessed_rate, self.video.average_rate, self.decoder.framerate)
-        self.rate = next((rate for rate in rates if rate and rate <= 1000), Fraction(30))
-        self.time_base = self.video.time_base or 1 / self.rate
+        self.rate = next((1 * rate for rate in rates if rate and rate <= 1000), Fraction(30))
+        self.time_base = 1 * self.video.time_base or 1 / self.rate  # AVRational as Fraction
         self.start_s = Fraction(self.container.start_time or 0, av.time_base)
         # A broadcast's clock starts anywhere, and may start again.
         self.is_broadcast = bool(self.container.format.flags & _CLOCK_RESTARTS)
@@ -138,10 +138,10 @@ class VideoReader:
             return
         for frame in frames:
             self._clock(frame)
-            if frame.is_corrupt:
+            if frame.is_corrupt or frame.decode_error_flags:
                 self.damage.found()
             else:
-                self.damage.saw_frame(frame.time - float(self.start_s), frame.key_frame)
+                self.damage.saw_frame(seconds_of(frame) - float(self.start_s), frame.key_frame)
                 yield frame
 
     def _is_cut_short(self, read_to_s: Fraction) -> bool:
@@ -161,12 +161,12 @@ class VideoReader:
         moving = [s for s in streams.video if not s.disposition & Disposition.attached_pic]
         if not moving:
             raise FileError(self.name, "has no video track.")
-        readable = [stream for stream in moving if stream.codec_context]
+        readable = [stream for stream in moving if stream.cctx]
         if not readable:
             raise FileError(self.name, "has video in a codec that cannot be decoded.")
-        video = max(readable, key=lambda stream: stream.width * stream.height)
-        if video.width * video.height > formats.MAX_VIDEO_PIXELS:
-            size = f"{video.width} x {video.height}"
+        video = max(readable, key=lambda stream: stream.cctx.width * stream.cctx.height)
+        if video.cctx.width * video.cctx.height > formats.MAX_VIDEO_PIXELS:
+            size = f"{video.cctx.width} x {video.cctx.height}"
             raise FileError(self.name, f"is {size}; the limit is 8192 x 8192 pixels a frame.")
         return video
 
@@ -187,14 +187,7 @@ def _open(source: StrPath) -> InputContainer:
             raise FileError(source, "is empty.")
         name, options = f"file:{name}", _FILE_OPTIONS
     try:
-        return av.open(
-            name,
-            "r",
-            kind,
-            container_options=options,
-            timeout=timeout,
-            metadata_errors="surrogateescape",
-        )
+        return av.open(name, "r", kind, container_options=options, timeout=timeout)
     except av.FFmpegError as error:
         raise FileError(formats.without_secrets(source), _unreadable(error)) from None
 

@@ -3,7 +3,7 @@
 from collections import deque
 from fractions import Fraction
 
-from av import Packet, VideoFrame
+from av import AudioStream, Packet, VideoFrame, VideoStream
 
 # Where a format allows its clock to restart, a step beyond these is a restart and not a pause.
 _MOST_BACK_S, _MOST_AHEAD_S = 0.5, 60
@@ -19,7 +19,7 @@ class Splicer:
         self._tracks: dict[int, tuple[Fraction, Fraction, Fraction]] = {}  # shift, time, step
 
     def __call__(self, packet: Packet) -> None:
-        if packet.dts is None or packet.stream.type not in ("video", "audio"):
+        if packet.dts is None or not isinstance(packet.stream, VideoStream | AudioStream):
             shift(packet, self._shifts_s[0])
             return
         time_s, newest_s = packet.dts * packet.time_base, self._shifts_s[0]
@@ -42,6 +42,12 @@ def shift(packet: Packet, seconds: Fraction) -> None:
         packet.pts += ticks
     if packet.dts is not None:
         packet.dts += ticks
+
+
+def seconds_of(frame: VideoFrame) -> float:
+    """The time of a frame that a FrameClock has seen."""
+    assert frame.time is not None
+    return frame.time
 
 
 class FrameClock:

@@ -72,6 +72,7 @@ class Tracks:
             if packet.dts is None:
                 packet.dts = packet.pts if packet.pts is not None else last or 0
             if last is not None:
+                assert packet.stream
                 tick = math.ceil(packet.stream.time_base / packet.time_base)
                 packet.dts = max(packet.dts, last + (tick if self._is_strict else 0))
             packet.pts = packet.dts if packet.pts is None else max(packet.pts, packet.dts)
@@ -90,12 +91,12 @@ class Tracks:
                 self._unwrappers[stream.index] = BitStreamFilterContext("aac_adtstoasc", stream)
             if stream.type == "video":
                 self.notes.append(f"{label} is copied without being restored.")
-        elif isinstance(stream, av.AudioStream) and stream.codec_context and stream.channels:
-            channels = min(stream.channels, 6)
+        elif isinstance(stream, av.AudioStream) and stream.cctx and stream.cctx.channels:
+            channels = min(stream.cctx.channels, 6)
             new = self._output.add_stream(
                 "aac", 48_000, layout=f"{channels}c", bit_rate=96_000 * channels
             )
-            self._recoded[stream.index] = stream.codec_context, new
+            self._recoded[stream.index] = stream.cctx, new
             self.notes.append(f"{label} becomes AAC, since {container} cannot hold it as it is.")
         else:
             self.notes.append(f"{label} is left out, since it cannot be written to {container}.")
@@ -166,12 +167,12 @@ def _holds(container: str, stream: Stream) -> bool:
 
 def _is_framed_aac(stream: Stream) -> bool:
     """Whether each packet has its own header (ADTS), as in broadcasts, and the track has none."""
-    return _codec(stream) == "aac" and not stream.codec_context.extradata
+    return _codec(stream) == "aac" and not (stream.cctx and stream.cctx.extradata)
 
 
 def _codec(stream: Stream) -> str | None:
-    if stream.codec_context:
-        return stream.codec_context.codec.canonical_name
+    if stream.cctx:
+        return stream.cctx.codec.canonical_name
     return stream.name if stream.type == "data" else None
 
 

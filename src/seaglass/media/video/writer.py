@@ -148,5 +148,4 @@ def _open(destination: Destination, time_base: Fraction) -> av.container.OutputC
         "w",
         destination.container,
         container_options=options | network,
-        metadata_errors="surrogateescape",
     )
