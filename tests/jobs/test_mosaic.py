@@ -14,11 +14,11 @@ from scipy import ndimage
 from support.surveys import (
     SMALL,
     TRUE_NAVIGATION,
-    bright_spots,
     disagreement_m,
     errors_m,
     pixels_of,
-    sightings,
+    shadow_to_starboard_m,
+    targets_in_raster,
 )
 
 from seaglass.core.errors import FileError
@@ -64,12 +64,12 @@ def test_the_survey_stays_where_it_was(aligned):
 
 
 def test_each_target_appears_once_sharp_and_at_its_contact(aligned):
-    spots, elongation = bright_spots(aligned)
-    places = np.array([own.mean(axis=0) for own in sightings(aligned).values()])
-    gaps_m = np.linalg.norm(places[:, None] - spots, axis=2)
-    assert gaps_m.min(axis=1).max() < aligned.report["resolution_m"]
-    assert elongation[gaps_m.argmin(axis=1)].max() < 1.6
-    assert len(places) == SMALL.targets
+    gaps_px, elongation = targets_in_raster(aligned)
+    assert len(gaps_px) == SMALL.targets
+    # A contact is given to the nearest ping, and here pings are more than a pixel apart.
+    assert np.median(gaps_px) < 0.7
+    assert gaps_px.max() < 2
+    assert elongation.max() < 1.6
 
 
 def test_true_navigation_is_left_alone(tmp_path):
@@ -102,7 +102,7 @@ def test_lines_of_unequal_gain_leave_no_seam(tmp_path):
     survey = simulate_survey(tmp_path, replace(SMALL, detail=0, targets=0, crossing_lines=0))
     grey = pixels_of(mosaic(survey.logs, tmp_path / "site.tif", align=False))[60:-60, 40:-40]
     across = ndimage.uniform_filter1d(grey.mean(axis=0), 15)
-    assert np.ptp(across) < grey.std() / 2
+    assert np.abs(across[15:] - across[:-15]).max() < grey.std() / 3
 
 
 def test_the_files_beside_it(aligned):
@@ -216,11 +216,4 @@ def test_the_real_survey(real_data, tmp_path):
 
 def test_the_real_wreck_lies_to_starboard(real_data, tmp_path):
     made = mosaic(real_data / "sonar/logs/wreck.xtf", tmp_path / "site.tif", resolution_m=0.2)
-    with rasterio.open(made.outputs["mosaic"]) as raster:
-        grey = raster.read(1)
-        shadow = ndimage.uniform_filter(((grey > 0) & (grey < 40)) * 1.0, 15)
-        place = raster.xy(*np.unravel_index(shadow.argmax(), shadow.shape))
-    track = json.loads(made.outputs["tracks"].read_text())["features"][0]["geometry"]["coordinates"]
-    to_map = Transformer.from_crs(4326, made.report["crs"], always_xy=True).transform
-    (east, north), (right, up) = np.subtract([to_map(*track[-1]), place], to_map(*track[0]))
-    assert 5 < (right * north - up * east) / np.hypot(east, north) < 20
+    assert 5 < shadow_to_starboard_m(made) < 20

@@ -1,11 +1,13 @@
 """Small simulated surveys, and measurements of a finished mosaic."""
 
 import csv
+import json
 from collections import defaultdict
 from itertools import combinations
 
 import numpy as np
 import rasterio
+from pyproj import Transformer
 from scipy import ndimage
 
 from seaglass.simulation.sidescan import Sonar
@@ -58,3 +60,23 @@ def bright_spots(made):
             least, most = np.linalg.eigvalsh(np.cov(rows, columns, bias=True) + np.eye(2) / 12)
             spots.append([*raster.xy(rows.mean(), columns.mean()), np.sqrt(most / least)])
     return np.array(spots)[:, :2], np.array(spots)[:, 2]
+
+
+def targets_in_raster(made):
+    """For each contact: pixels from it to the nearest bright spot, and that spot's elongation."""
+    spots, elongation = bright_spots(made)
+    places = np.array([own.mean(axis=0) for own in sightings(made).values()])
+    gaps_m = np.linalg.norm(places[:, None] - spots, axis=2)
+    return gaps_m.min(axis=1) / made.report["resolution_m"], elongation[gaps_m.argmin(axis=1)]
+
+
+def shadow_to_starboard_m(made):
+    """How far the broadest shadow in the mosaic of one line lies from that line."""
+    with rasterio.open(made.outputs["mosaic"]) as raster:
+        grey = raster.read(1)
+        shadow = ndimage.uniform_filter(((grey > 0) & (grey < 40)) * 1.0, round(3 / raster.res[0]))
+        place = raster.xy(*np.unravel_index(shadow.argmax(), shadow.shape))
+    track = json.loads(made.outputs["tracks"].read_text())["features"][0]["geometry"]["coordinates"]
+    to_map = Transformer.from_crs(4326, made.report["crs"], always_xy=True).transform
+    (east, north), (right, up) = np.subtract([to_map(*track[-1]), place], to_map(*track[0]))
+    return (right * north - up * east) / np.hypot(east, north)

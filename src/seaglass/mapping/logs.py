@@ -100,7 +100,7 @@ def _navigated(task: LogTask, swath: Swath) -> MappedLog:
     lines: list[Line] = []
     for own in course.lines:
         pings = range(own.start, own.stop)
-        echoes = sample_echoes(swath, np.array(pings), poses["altitude_m"], 2 * detail_m)
+        echoes = sample_echoes(swath, np.array(pings), poses["altitude_m"], detail_m)
         if len(echoes) and poses["reach_m"][own].max() > 0:
             np.save(f"{task.stem}-echoes-{len(lines)}.npy", echoes)
             ends_s = float(time_s[pings[0]]), float(time_s[pings[-1]])
