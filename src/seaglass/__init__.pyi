@@ -18,3 +18,4 @@ from .matching.result import Match as Match
 from .media.video.formats import VideoOptions as VideoOptions
 from .training.fast import train_fast as train_fast
 from .training.scnet import train_scnet as train_scnet
+from .training.tfeat import train_tfeat as train_tfeat

@@ -21,6 +21,7 @@ COMMANDS = {
     "evaluate match": "score a matching method on pairs with known ties",
     "train fast": "train or fine-tune the default photo model",
     "train scnet": "train SCNet, by the paper's recipe or a shorter one",
+    "train tfeat": "train or fine-tune the sonar keypoint descriptor",
 }
 GROUPS = {
     "evaluate": "score a method against references",

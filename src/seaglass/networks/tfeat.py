@@ -1,0 +1,24 @@
+"""TFeat (Balntas et al., BMVC 2016): a 32 x 32 grey patch to 128 numbers."""
+
+from torch import Tensor, nn
+
+
+class TFeat(nn.Module):
+    """Parameters have the names that they have in the published weights."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # Pooling before tanh gives what the paper's order does, with a quarter of the tanh.
+        self.features = nn.Sequential(
+            nn.InstanceNorm2d(1),
+            nn.Conv2d(1, 32, 7),
+            nn.MaxPool2d(2),
+            nn.Tanh(),
+            nn.Conv2d(32, 64, 6),
+            nn.Tanh(),
+        )
+        self.descr = nn.Sequential(nn.Linear(64 * 8 * 8, 128), nn.Tanh())
+
+    def forward(self, patches: Tensor) -> Tensor:
+        """N x 1 x 32 x 32, in any unit, to N x 128 from -1 to 1. Compare by Euclidean distance."""
+        return self.descr(self.features(patches).flatten(1))
