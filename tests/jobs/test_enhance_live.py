@@ -16,6 +16,8 @@ from support.water import murky_reef
 import seaglass
 from seaglass.media.video import reader
 
+pytestmark = pytest.mark.filterwarnings("error:.*did not use these options")
+
 
 def is_restored(frame):
     found = frame.to_ndarray(format="rgb24").mean((0, 1))

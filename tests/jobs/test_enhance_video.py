@@ -19,8 +19,9 @@ from seaglass.core.errors import FileError
 from seaglass.media.photo import write_picture
 from seaglass.metrics.fidelity import psnr
 
+pytestmark = pytest.mark.filterwarnings("error:.*did not use these options")
 UNCHANGED = ("--strength", 0, "--quality", "lossless")
-LOSSLESS = {"qp": "0", "x265-params": "lossless=1:log-level=none"}
+LOSSLESS = {"qp": "0"}
 CREATED, PLACE = "2024-05-06T07:08:09.000000Z", "-16.5000+145.7500/"
 
 
@@ -126,7 +127,8 @@ def camera_clip(path):
 @pytest.mark.parametrize("name", ["clear.mp4", "clear.MOV"])
 def test_rotation_tags_chapters_subtitles_and_telemetry_are_carried(restore, tmp_path, name):
     source = camera_clip(tmp_path / "a.mp4")
-    target, notes = restore(source, name=name)
+    # What Seaglass writes must also come through a second time.
+    target, notes = restore(restore(source, name="once.mp4")[0], name=name)
     assert not notes
     assert read_frames(target)[0].rotation == -90
     assert read_packets(target, "subtitle")[:2] == read_packets(source, "subtitle")[:2]
@@ -134,7 +136,8 @@ def test_rotation_tags_chapters_subtitles_and_telemetry_are_carried(restore, tmp
     assert b"gpmd" in target.read_bytes()
     with av.open(target) as result, av.open(source) as original:
         tags, video = result.metadata, result.streams.video[0]
-        assert (tags["creation_time"], tags["location"], tags["title"]) == (CREATED, PLACE, "Récif")
+        assert (video.metadata["creation_time"], tags["title"]) == (CREATED, "Récif")
+        assert tags["com.apple.quicktime.location.ISO6709"] == tags["location"] == PLACE
         assert tags["seaglass_method"] == "fast"
         assert video.metadata["timecode"] == "01:02:03:04"
         assert video.sample_aspect_ratio == Fraction(4, 3)
@@ -301,7 +304,10 @@ def test_damage_is_skipped_and_reported(restore, tmp_path, name, cut_short):
         tmp_path / name,
         clips.panning(60),
         options={"g": "10", "crf": "10"},
-        container_options={"movflags": "faststart", "cluster_time_limit": "200"},
+        container_options={
+            "a.mp4": {"movflags": "faststart"},
+            "a.mkv": {"cluster_time_limit": "200"},
+        }.get(name, {}),
     )
     content, whole = bytearray(source.read_bytes()), frame_times(source)
     middle = len(content) // 2 + 1

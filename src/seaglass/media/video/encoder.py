@@ -30,7 +30,7 @@ def encoder_settings(
     factor = QUALITIES[quality]
     if codec == "h264":
         name, preset = "x264", "superfast" if live else "veryfast"
-        own = ["sliced-threads=1" if live else "threads=6:sliced-threads=0"]
+        own = ["sliced-threads=1" if live else "threads=6:sliced-threads=0:cpu-independent=1"]
         own.append(f"crf={factor}" if factor else "qp=0")
     else:
         name, preset = "x265", "ultrafast" if live else "superfast"

@@ -43,6 +43,8 @@ class Layout:
             )
         if (bits := self._source.components[0].bits) > 10:
             yield f"its {bits} bits become 10."
+        if self._source.chroma_height(4) > 2 and len(self._source.components) > 2:
+            yield "its colour detail becomes 4:2:0, which phones play."
         if any(component.is_alpha for component in self._source.components):
             yield "its transparency is left out."
 

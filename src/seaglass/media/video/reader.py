@@ -24,11 +24,11 @@ _FILE_OPTIONS = {
     "format_whitelist": "mov,matroska,mpegts,mpeg,mpegvideo,avi,asf,flv,mxf,dv,ogg,h264,hevc,"
     "yuv4mpegpipe",
 }
-_STREAM_OPTIONS = {
-    "analyzeduration": "500000",
-    "rtsp_flags": "prefer_tcp",
-    "buffer_size": "4194304",
-    "overrun_nonfatal": "1",
+_STREAM_OPTIONS = {"analyzeduration": "500000"}
+_ROOMY = {"buffer_size": "4194304"}  # a keyframe's datagrams come all at once
+_SCHEME_OPTIONS = {
+    "udp": _ROOMY | {"overrun_nonfatal": "1"},
+    "rtsp": _ROOMY | {"rtsp_flags": "prefer_tcp"},
 }
 _GUESS_TIMES = Flags.gen_pts.value
 _CLOCK_RESTARTS = av.format.Flags.ts_discont.value
@@ -178,8 +178,8 @@ def _open(source: StrPath) -> InputContainer:
         device = f"/dev/video{camera}" if camera.isdigit() else camera
         name = {"v4l2": device, "dshow": f"video={camera}", "avfoundation": camera}[kind]
         options, timeout = {"framerate": "30"} if kind == "avfoundation" else {}, FEED_TIMEOUT_S
-    elif formats.scheme_of(source):
-        options, timeout = _STREAM_OPTIONS, FEED_TIMEOUT_S
+    elif scheme := formats.scheme_of(source):
+        options, timeout = _STREAM_OPTIONS | _SCHEME_OPTIONS.get(scheme, {}), FEED_TIMEOUT_S
     else:
         if not Path(name).is_file():
             raise FileError(source, "is not a file." if os.path.exists(name) else "does not exist.")

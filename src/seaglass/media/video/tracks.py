@@ -25,7 +25,8 @@ _CODECS_HELD = {
     "flv": "aac mp3",
 }
 _STALE_TAGS = ("major_brand", "minor_version", "compatible_brands", "encoder", "duration", "bps")
-_APPLE_LOCATION = "com.apple.quicktime.location.iso6709"
+_SINGLE_TAGS = ("creation_time", "location", "timecode")
+_APPLE_LOCATION = "com.apple.quicktime.location.ISO6709"
 
 
 class Tracks:
@@ -113,8 +114,10 @@ def copy_tags(source: InputContainer, output: OutputContainer) -> Iterator[str]:
     """Copy the tags and chapters, and name those that matter and find no place."""
     tags = _lasting(source.metadata)
     folded = {key.lower(): value for key, value in tags.items()}
-    if _APPLE_LOCATION in folded and "location" not in folded:
-        tags["location"] = folded["location"] = folded[_APPLE_LOCATION]
+    # Programs look for the position under one name or the other.
+    if place := folded.get(_APPLE_LOCATION.lower()) or folded.get("location"):
+        names = ["location", _APPLE_LOCATION] if output.format.name in QUICKTIME else ["location"]
+        tags |= {name: place for name in names if name.lower() not in folded}
     output.metadata.update(tags)
     if output.format.name in WITH_TAGS:
         output.set_chapters(source.chapters())
@@ -122,7 +125,7 @@ def copy_tags(source: InputContainer, output: OutputContainer) -> Iterator[str]:
     timecodes = any("timecode" in part.metadata for part in (source, *source.streams))
     found = {
         "creation time": "creation_time" in folded,
-        "GPS position": "location" in folded,
+        "GPS position": place,
         "timecode": timecodes,
         "chapters": source.chapters(),
     }
@@ -132,7 +135,8 @@ def copy_tags(source: InputContainer, output: OutputContainer) -> Iterator[str]:
 def _lasting(tags: dict[str, str]) -> dict[str, str]:
     """Without those that describe the old encoding."""
     return {
-        key: value
+        # FFmpeg joins the values of a tag that is stored twice, and then cannot read the date.
+        key: value.partition(";")[0] if key.lower() in _SINGLE_TAGS else value
         for key, value in tags.items()
         if key.lower().partition("-")[0] not in _STALE_TAGS
         and not key.upper().startswith(("_STATISTICS_", "NUMBER_OF_"))

@@ -19,21 +19,27 @@ from seaglass.media.video.frames import Layout, display_matrix, planes_of, twice
 from seaglass.media.video.reader import FEED_TIMEOUT_S, VideoReader
 from seaglass.media.video.tracks import QUICKTIME, WITH_TAGS, Tracks, copy_labels, copy_tags
 
+_PROMPT_OPTIONS = {"flush_packets": "1", "max_interleave_delta": "1"}
 # Whatever has been written of a recording can be played, however it ends.
-_LIVE_OPTIONS = {
-    "flush_packets": "1",
-    "max_interleave_delta": "1",
+_FRAGMENTS = {
     "movflags": "use_metadata_tags+hybrid_fragmented+delay_moov",
     "frag_duration": "500000",
-    "cluster_time_limit": "500",
-    "omit_video_pes_length": "0",
+}
+_TIMEOUT = f"{FEED_TIMEOUT_S * 1e6:.0f}"
+_LIVE_OPTIONS = {
+    "mp4": _FRAGMENTS,
+    "mov": _FRAGMENTS,
+    "matroska": {"cluster_time_limit": "500"},
+    # With its length stated, a viewer need not wait for the next frame to know that one is whole.
+    "mpegts": {"omit_video_pes_length": "0"},
+    "rtsp": {"rtsp_transport": "tcp"},
 }
 _NETWORK_OPTIONS = {
-    "pkt_size": "1316",
-    "tcp_nodelay": "1",
-    "rw_timeout": f"{FEED_TIMEOUT_S * 1e6:.0f}",
+    "udp": {"pkt_size": "1316"},
+    "tcp": {"tcp_nodelay": "1", "rw_timeout": _TIMEOUT},
+    "rtmp": {"tcp_nodelay": "1", "rw_timeout": _TIMEOUT},
+    "rtsp": {"timeout": _TIMEOUT},
 }
-_RTSP_OPTIONS = {"rtsp_transport": "tcp", "timeout": _NETWORK_OPTIONS["rw_timeout"]}
 _SIDE_DATA_LOST = {
     "SPHERICAL": "360-degree projection",
     "STEREO3D": "3D layout",
@@ -135,17 +141,14 @@ class VideoWriter:
 
 
 def _open(destination: Destination, time_base: Fraction) -> av.container.OutputContainer:
-    place = os.fspath(destination.place)
-    options = _LIVE_OPTIONS if destination.live else {"movflags": "use_metadata_tags+faststart"}
-    if destination.container in QUICKTIME:
+    place, container = os.fspath(destination.place), destination.container
+    options = {}
+    if container in QUICKTIME:
+        options["movflags"] = "use_metadata_tags+faststart"
         # A late start is counted in the movie's ticks, which by default are whole milliseconds.
-        options = options | {"movie_timescale": str(min(time_base.denominator, 90_000))}
-    if destination.container == "rtsp":
-        options = options | _RTSP_OPTIONS
-    network = _NETWORK_OPTIONS if scheme_of(place) else {}
-    return av.open(
-        place if network else f"file:{place}",
-        "w",
-        destination.container,
-        container_options=options | network,
-    )
+        options["movie_timescale"] = str(min(time_base.denominator, 90_000))
+    if destination.live:
+        options |= _PROMPT_OPTIONS | _LIVE_OPTIONS.get(container, {})
+    if scheme := scheme_of(place):
+        options |= _NETWORK_OPTIONS.get(scheme, {})
+    return av.open(place if scheme else f"file:{place}", "w", container, container_options=options)
