@@ -31,7 +31,9 @@ TRUE = {
 
 def both_ways(logs, contacts, folder):
     return [
-        seaglass.mosaic(logs, folder / f"{align}.tif", contacts=contacts, align=align, overwrite=True)
+        seaglass.mosaic(
+            logs, folder / f"{align}.tif", contacts=contacts, align=align, overwrite=True
+        )
         for align in (False, True)
     ]
 

@@ -3,6 +3,7 @@
 The parts are `reading`, `real`, and `large FOLDER`, which keeps 1 GB of logs there for next time.
 """
 
+import os
 import sys
 import warnings
 from pathlib import Path
@@ -18,6 +19,7 @@ from seaglass.sonar.readers import read_log
 LARGE = Plan(
     lines=24, crossing_lines=0, length_m=980, spacing_m=80, sonar=Sonar(75, 2048), targets=600
 )
+COLUMNS = ["Whole command", "Logs", "Time", "CPU time", "Peak memory"]
 
 
 def read_whole(path):
@@ -47,9 +49,11 @@ def reading(scratch):
 
 def timed(name, logs, scratch, *options):
     output = "-o", scratch / "site.tif", "--overwrite"
+    before_s = os.times().children_user + os.times().children_system
     seconds, megabytes = run_process(SEAGLASS, "mosaic", *logs, *output, *options)
+    busy_s = os.times().children_user + os.times().children_system - before_s
     size = sum(log.stat().st_size for log in logs) / 1e6
-    return [name, f"{size:,.0f} MB", f"{seconds:.1f} s", f"{megabytes:.0f} MB"]
+    return [name, f"{size:,.0f} MB", f"{seconds:.1f} s", f"{busy_s:.1f} s", f"{megabytes:.0f} MB"]
 
 
 def real(scratch):
@@ -59,7 +63,7 @@ def real(scratch):
         timed("Real survey", logs, scratch, *contacts),
         timed("With --no-align", logs, scratch, *contacts, "--no-align"),
     ]
-    print_table(["Whole command", "Logs", "Time", "Peak memory"], rows)
+    print_table(COLUMNS, rows)
 
 
 def large(scratch, folder):
@@ -67,7 +71,7 @@ def large(scratch, folder):
         simulate_survey(Path(folder), LARGE, overwrite=True)
     logs = sorted(Path(folder).glob("*.xtf"))
     rows = [timed(f"{count} simulated lines", logs[:count], scratch) for count in (6, 24)]
-    print_table(["Whole command", "Logs", "Time", "Peak memory"], rows)
+    print_table(COLUMNS, rows)
 
 
 if __name__ == "__main__":

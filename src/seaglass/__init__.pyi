@@ -13,6 +13,7 @@ from .jobs.info import info as info
 from .jobs.match import match as match
 from .jobs.match import match_files as match_files
 from .jobs.mosaic import mosaic as mosaic
+from .jobs.mosaic import open_survey as open_survey
 from .jobs.waterfall import waterfall as waterfall
 from .matching.result import Match as Match
 from .media.video.formats import VideoOptions as VideoOptions

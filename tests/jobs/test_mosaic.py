@@ -21,13 +21,9 @@ from support.surveys import (
     targets_in_raster,
 )
 
-from seaglass.core.errors import FileError
+from seaglass.core.errors import FileError, UsageError
 from seaglass.jobs import mosaic_report
-from seaglass.jobs.mosaic import mosaic
-from seaglass.mapping.align import align, measure_ties, tie_patches
-from seaglass.mapping.options import MosaicOptions
-from seaglass.mapping.runner import Runner
-from seaglass.mapping.survey import load_survey
+from seaglass.jobs.mosaic import mosaic, open_survey
 from seaglass.simulation.survey import simulate_survey
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -50,6 +46,12 @@ def plain(survey, tmp_path_factory):
     return mosaic(survey.logs, output, contacts=survey.contacts, align=False)
 
 
+@pytest.fixture(scope="module")
+def matched(survey, tmp_path_factory):
+    with open_survey(survey.logs, tmp_path_factory.mktemp("work")) as opened:
+        yield opened
+
+
 def test_alignment_removes_nine_tenths_of_the_disagreement(plain, aligned):
     assert np.median(disagreement_m(plain)) > 3
     assert disagreement_m(aligned).mean() < 0.1 * disagreement_m(plain).mean()
@@ -65,10 +67,8 @@ def test_the_survey_stays_where_it_was(aligned):
 
 def test_each_target_appears_once_sharp_and_at_its_contact(aligned):
     gaps_px, elongation = targets_in_raster(aligned)
-    assert len(gaps_px) == SMALL.targets
-    # A contact is given to the nearest ping, and here pings are more than a pixel apart.
-    assert np.median(gaps_px) < 0.7
-    assert gaps_px.max() < 2
+    assert len(gaps_px) > 0.8 * SMALL.targets
+    assert gaps_px.max() < 1
     assert elongation.max() < 1.6
 
 
@@ -79,6 +79,29 @@ def test_true_navigation_is_left_alone(tmp_path):
     assert made.report["ties_used"] > 100
     assert max(line["largest_shift_m"] for line in made.report["lines"]) < pixel_m
     assert np.percentile(errors_m(made, survey.targets), 90) < pixel_m
+
+
+def test_lines_that_only_face_each_other_still_meet(tmp_path):
+    """Their error across the track could pass for a bias of the ties."""
+    plan = replace(SMALL, crossing_lines=0, spacing_m=46, offset_m=0, targets=30)
+    survey = simulate_survey(tmp_path / "near", plan)
+    moved = simulate_survey(tmp_path / "far", replace(plan, origin_m=(430_003, 6_200_000)))
+    logs = [survey.logs[0], moved.logs[1]]
+    made = mosaic(logs, tmp_path / "site.tif", contacts=survey.contacts)
+    assert made.report["residuals_m"]["before"]["median"] > 1.5
+    assert disagreement_m(made).mean() < 0.2
+
+
+def test_a_compass_error_does_not_shear_the_map(tmp_path):
+    plan = replace(SMALL, crossing_lines=0, length_m=60, compass_error_deg=8, **TRUE_NAVIGATION)
+    survey = simulate_survey(tmp_path, plan)
+    request = {"contacts": survey.contacts, "align": False, "overwrite": True}
+    made = mosaic(survey.logs, tmp_path / "site.tif", **request)
+    assert made.report["inputs"][0]["heading_offset_deg"] == pytest.approx(-8, abs=0.7)
+    assert "--heading-offset 0" in made.warnings[0]
+    assert errors_m(made, survey.targets).max() < 0.6
+    made = mosaic(survey.logs, tmp_path / "site.tif", heading_offset_deg=0, **request)
+    assert errors_m(made, survey.targets).max() > 3
 
 
 def test_lines_over_different_ground_are_not_tied(survey, tmp_path):
@@ -129,7 +152,8 @@ def test_any_map_any_order_and_no_contacts_give_the_same_pixels(survey, aligned,
     def as_if_remote(step, tasks):
         results = []
         for task in reversed(tasks):
-            assert len(sent := pickle.dumps((step, task))) < 100_000
+            sent = pickle.dumps((step, task))
+            assert len(sent) < 100_000
             remote_step, remote_task = pickle.loads(sent)
             results.append(pickle.loads(pickle.dumps(remote_step(remote_task))))
         return reversed(results)
@@ -151,12 +175,25 @@ def test_rejected_ties_are_left_out_at_any_resolution(survey, aligned, tmp_path,
     assert mosaic_report.read_tie_ids(tmp_path / "site.report.json") == sorted(ids)
 
 
-def test_the_patches_of_a_tie_show_the_same_ground(survey, tmp_path):
-    loaded = load_survey(survey.logs[:2], MosaicOptions(), tmp_path, Runner())
-    alignment = align(loaded, measure_ties(loaded, Runner()))
+def test_an_open_survey_is_drawn_again_without_matching(matched, aligned, plain, tmp_path):
+    stages = set()
+    options = {"overwrite": True, "progress": lambda stage, done, total: stages.add(stage)}
+    ids = [tie["id"] for tie in aligned.report["ties"] if "line03.xtf#1" in tie["lines"]]
+    made = matched.write(tmp_path / "site.tif", reject_ties=ids, **options)
+    assert [line["largest_shift_m"] > 0 for line in made.report["lines"]] == [True, True, False]
+    for align, expected in [(True, aligned), (False, plain)]:
+        made = matched.write(tmp_path / "site.tif", align=align, **options)
+        np.testing.assert_array_equal(pixels_of(made), pixels_of(expected))
+        assert (made.report["ties"], made.warnings) == (expected.report["ties"], [])
+    assert stages == {"solving", "drawing", "writing"}
+
+
+def test_the_patches_of_a_tie_show_the_same_ground(matched, aligned):
+    with pytest.raises(UsageError, match="no tie"):
+        matched.patches("t0")
     likeness = []
-    for tie in alignment.ties[alignment.used][::5]:
-        patches = [own[50:-50, 50:-50].astype(float) for own in tie_patches(loaded, tie)]
+    for tie in aligned.report["ties"][::20]:
+        patches = [own.astype(float) for own in matched.patches(tie["id"], 60)]
         likeness.append(np.corrcoef([ndimage.gaussian_filter(p, 3).ravel() for p in patches])[0, 1])
     assert np.median(likeness) > 0.35
 

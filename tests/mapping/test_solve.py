@@ -79,7 +79,7 @@ def test_noisy_ties_do_not_shrink_the_map():
     lines = [northward(0, wander), northward(1, -wander)]
     ties = ties_of(lines, [(0, 1)], noise_m=0.6)
     solution = solve(lines, ties, CELL_M)
-    assert np.abs(shifts_m(lines, solution) + [wander, -wander])[:, 1:-1].max() < 1
+    assert np.abs(shifts_m(lines, solution) + np.array([wander, -wander]))[:, 1:-1].max() < 1
     assert np.abs(np.diff(tie_points(ties, solution.corrections), axis=1)).mean() < 0.8
 
 
@@ -90,7 +90,11 @@ def test_a_bias_towards_the_sonar_does_not_add_up_across_a_wide_survey():
 
 
 def test_a_pass_split_over_two_logs_stays_joined():
-    lines = [northward(0), northward(1, (4, 0)), northward(2, east_m=0, north_m=300, time_s=(150, 300))]
+    lines = [
+        northward(0),
+        northward(1, (4, 0)),
+        northward(2, east_m=0, north_m=300, time_s=(150, 300)),
+    ]
     lines.append(northward(3, (-4, 0), east_m=60, north_m=300))
     shifts = shifts_m(lines, solve(lines, ties_of(lines, [(0, 1), (2, 3)]), CELL_M))
     assert np.abs(shifts[0, -1] - shifts[2, 0]).max() < 0.05

@@ -47,6 +47,19 @@ def test_xtf_sample_types(tmp_path, dtype):
     assert_holds(read_log(write(tmp_path / "a.xtf", *logs.xtf(PINGS, dtype))))
 
 
+def test_xtf_floats_that_the_header_does_not_declare(tmp_path):
+    header, records = logs.xtf(PINGS, "<u4")[0], logs.xtf(PINGS, "<f4")[1]
+    assert_holds(read_log(write(tmp_path / "a.xtf", header, records)))
+
+
+def test_xtf_from_the_isis_that_pads_each_channel(tmp_path):
+    pings = Pings(samples=50)
+    header, records = logs.xtf(pings, "u1", (10, "<I", 512))
+    padded = [own[:370] + bytes(14) + own[370:] + bytes(14) for own in records]
+    path = write(tmp_path / "a.xtf", header[:10] + b"305" + header[13:], padded)
+    assert_holds(read_log(path), pings)
+
+
 def test_xtf_port_samples_stored_near_to_far(tmp_path):
     backwards = Pings()
     backwards.port = backwards.port[:, ::-1]
@@ -121,12 +134,26 @@ def test_jsf_analytic_samples_metres_and_offsets(tmp_path):
     assert not log.in_degrees
 
 
-def test_jsf_positions_from_nmea(tmp_path):
+@pytest.mark.parametrize(
+    ("kind", "content", "is_valid"),
+    [
+        (2002, b"$GPGGA,221320,3330.0000,S,07015.0000,W,1,08,0.9,5.4,M,46.9,M,,*47", True),
+        (2002, b"$GPGGA,221320,3330.0000,S,07015.0000,W,0,00,,,M,,M,,*47", False),
+        (2002, b"$GNRMC,221320,A,3330.00,S,07015.00,W,0,84.4,141123,,*6A", True),
+        (2002, b"$GNRMC,221320,V,3330.00,S,07015.00,W,0,84.4,141123,,*6A", False),
+        (2002, b"$GPGLL,3330.00,S,07015.00,W*31", True),
+        (2002, b"$GPGLL,3330.00,S,07015.00,W,221320,V*31", False),
+        (2090, logs.pack(264, (0, "<I", 0b110), (16, "<dd", -33.5, -70.25)), True),
+        (2091, logs.pack(88, (0, "<I", 0b111), (16, "<dd", -33.5, -70.25)), True),
+        (2091, logs.pack(88, (0, "<I", 0b001), (16, "<dd", -33.5, -70.25)), False),
+    ],
+    ids=lambda value: value[:6].hex() if isinstance(value, bytes) else None,
+)
+def test_jsf_positions_from_other_messages(tmp_path, kind, content, is_valid):
     _, records = logs.jsf(PINGS, (30, "<H", 0b1001000))
-    text = b"$GPGGA,221320,3330.0000,S,07015.0000,W,1,08,0.9,5.4,M,46.9,M,,*47"
-    fix = logs.jsf_message(2002, struct.pack("<ii4x", logs.START_S, 0) + text, 100)
-    pings = read_log(write(tmp_path / "a.jsf", fix, records)).channels[0].pings
-    assert pings[["x", "y"]][-1].tolist() == (-70.25, -33.5)
+    fix = logs.jsf_message(kind, struct.pack("<ii4x", logs.START_S, 0) + content, 100)
+    last = read_log(write(tmp_path / "a.jsf", fix, records)).channels[0].pings[-1]
+    np.testing.assert_equal([last["x"], last["y"]], [-70.25, -33.5] if is_valid else [np.nan] * 2)
 
 
 def test_unknown_packets_are_counted(tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 import rasterio
 from pyproj import Transformer
 from scipy import ndimage
+from scipy.spatial.distance import cdist
 
 from seaglass.simulation.sidescan import Sonar
 from seaglass.simulation.survey import Plan
@@ -63,10 +64,12 @@ def bright_spots(made):
 
 
 def targets_in_raster(made):
-    """For each contact: pixels from it to the nearest bright spot, and that spot's elongation."""
+    """For each target: pixels from its bright spot to its contact, and the spot's elongation.
+
+    The raster shows one line's view of a target, so the nearest of its sightings counts.
+    """
     spots, elongation = bright_spots(made)
-    places = np.array([own.mean(axis=0) for own in sightings(made).values()])
-    gaps_m = np.linalg.norm(places[:, None] - spots, axis=2)
+    gaps_m = np.array([cdist(own, spots).min(axis=0) for own in sightings(made).values()])
     return gaps_m.min(axis=1) / made.report["resolution_m"], elongation[gaps_m.argmin(axis=1)]
 
 

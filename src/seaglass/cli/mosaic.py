@@ -52,6 +52,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="the logged heading, or the course over the ground (default: logged, if believable)",
     )
+    add(
+        "--heading-offset",
+        dest="heading_offset_deg",
+        type=float,
+        metavar="DEGREES",
+        help="added to the logged heading, as for declination (default: from opposite lines)",
+    )
     add("--track-bottom", action="store_true", help="ignore the logged altitude")
     add("--keep-turns", action="store_true", help="map the pings in tight turns too")
 

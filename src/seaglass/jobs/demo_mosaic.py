@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from seaglass.core.files import StrPath, check_output
-from seaglass.jobs.mosaic import mosaic, output_paths
+from seaglass.jobs.mosaic import open_survey
+from seaglass.jobs.mosaic_outputs import output_paths
 from seaglass.simulation.survey import Plan, simulate_survey
 
 PLAN = Plan(lines=3, crossing_lines=1, length_m=150, targets=25, wreck=True, seed=3)
@@ -17,6 +18,7 @@ def demo_mosaic(folder: StrPath, *, overwrite: bool = False) -> list[Path]:
         for target in output_paths(output, contacts=True, kmz=False).values():
             check_output(target, overwrite=overwrite)
     survey = simulate_survey(folder / "survey", PLAN, overwrite=overwrite)
-    mosaic(survey.logs, plain, contacts=survey.contacts, align=False, overwrite=overwrite)
-    made = mosaic(survey.logs, aligned, contacts=survey.contacts, overwrite=overwrite)
+    with open_survey(survey.logs, folder) as matched:
+        matched.write(plain, align=False, contacts=survey.contacts, overwrite=overwrite)
+        made = matched.write(aligned, contacts=survey.contacts, overwrite=overwrite)
     return [made.outputs["picture"], aligned, plain]

@@ -1,48 +1,25 @@
 """From side-scan logs to a georeferenced mosaic in which the passes line up."""
 
-import os
-import shutil
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
+from seaglass.core.arrays import Array
 from seaglass.core.errors import FileError, UsageError
-from seaglass.core.files import PARTIAL_PREFIX, StrPath, check_output, whole_file
+from seaglass.core.files import PARTIAL_PREFIX, StrPath, as_paths, check_output
 from seaglass.core.progress import Progress, silent
-from seaglass.jobs import mosaic_report
-from seaglass.jobs.contacts import Contact, locate_contacts, read_contacts, write_contacts
-from seaglass.mapping.align import Alignment, align, measure_ties
-from seaglass.mapping.lines import swath_edges
+from seaglass.jobs.contacts import Contact, read_contacts
+from seaglass.jobs.mosaic_outputs import Mosaic, output_paths, write_mosaic
+from seaglass.mapping import align as alignment
 from seaglass.mapping.options import MosaicOptions
-from seaglass.mapping.picture import before_and_after
-from seaglass.mapping.raster import draw_tile, plan_tiles, write_cog, write_kmz
-from seaglass.mapping.render import View
 from seaglass.mapping.runner import Map, Runner, local_threads
 from seaglass.mapping.survey import Survey, load_survey
-from seaglass.media.photo import write_picture
 from seaglass.sonar.readers import find_logs
-
-ENDINGS = {
-    "report": ".report.json",
-    "tracks": ".tracks.geojson",
-    "picture": ".before-after.png",
-    "contacts": ".contacts.csv",
-    "kmz": ".kmz",
-}
-
-
-@dataclass(frozen=True)
-class Mosaic:
-    outputs: dict[str, Path]  # "mosaic", and those keys of ENDINGS that were written
-    report: dict[str, Any]  # as in site.report.json
-    failures: list[FileError]  # the logs that were left out
-    warnings: list[str]
 
 
 def mosaic(
@@ -60,105 +37,98 @@ def mosaic(
     `options` are the fields of `MosaicOptions`. `map_tasks` runs the steps for each log, overlap
     and tile, by default on local threads. Its workers must see the logs and the output's folder.
     """
-    chosen, output = MosaicOptions(**options), Path(output)
-    logs = find_logs([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
-    given = logs if contacts is None else [*logs, Path(contacts)]
-    for target in output_paths(output, contacts is not None, chosen.kmz).values():
-        check_output(target, overwrite=overwrite, inputs=given)
-    listed = None if contacts is None else read_contacts(Path(contacts), logs)
-    workers = local_threads() if map_tasks is None else nullcontext(map_tasks)
-    # The matrices are small. Threads of BLAS would only spin, and make sums depend on the cores.
-    with threadpool_limits(1), _folder_beside(output) as folder, workers as run:
-        runner = Runner(run, progress)
-        survey = load_survey(logs, chosen, folder, runner)
-        ties = measure_ties(survey, runner)
-        progress("solving", 0, 1)
-        alignment = align(survey, ties, chosen.reject_ties)
-        progress("solving", 1, 1)
-        return write_mosaic(survey, alignment, output, runner, listed, overwrite=overwrite)
+    kmz, logs, output = MosaicOptions(**options).kmz, find_logs(as_paths(inputs)), Path(output)
+    _check_request(logs, output, contacts, kmz, overwrite)
+    # Working files can be as large as the logs, and the system's own folder may be in memory.
+    opened = open_survey(logs, output.parent, progress=progress, map_tasks=map_tasks, **options)
+    with opened as survey:
+        return survey.write(output, contacts=contacts, overwrite=overwrite, progress=progress)
 
 
-def output_paths(output: Path, contacts: bool, kmz: bool) -> dict[str, Path]:
-    if output.suffix.lower() not in (".tif", ".tiff"):
-        raise UsageError(f"The output is a GeoTIFF, so its name must end in .tif, unlike {output}.")
-    wanted = {"contacts": contacts, "kmz": kmz}
-    beside = {kind: output.with_suffix(ending) for kind, ending in ENDINGS.items()}
-    return {"mosaic": output} | {k: path for k, path in beside.items() if wanted.get(k, True)}
+@dataclass(frozen=True)
+class MatchedSurvey:
+    """Logs that are read and matched, and can be solved and drawn any number of times."""
+
+    logs: list[Path]
+    survey: Survey
+    ties: dict[str, int]  # by id, the row of `measured`
+    measured: Array  # of TIE
+    map_tasks: Map
+
+    def write(
+        self,
+        output: StrPath,
+        *,
+        align: bool = True,
+        reject_ties: Collection[str] | None = None,
+        contacts: StrPath | None = None,
+        overwrite: bool = False,
+        progress: Progress = silent,
+    ) -> Mosaic:
+        """Solve and draw, as `mosaic` would. `reject_ties` replaces that of the options."""
+        survey, ties, output = self.survey, self.measured, Path(output)
+        listed = _check_request(self.logs, output, contacts, survey.options.kmz, overwrite)
+        if reject_ties is not None:
+            survey = replace(survey, options=replace(survey.options, reject_ties=reject_ties))
+        if not align:
+            options = replace(survey.options, align=False, reject_ties=())
+            survey, ties = replace(survey, options=options, match_strips=[]), ties[:0]
+        with _one_blas_thread(), _blamed_on(output):
+            progress("solving", 0, 1)
+            solved = alignment.align(survey, ties, survey.options.reject_ties)
+            progress("solving", 1, 1)
+            runner = Runner(self.map_tasks, progress)
+            return write_mosaic(survey, solved, output, runner, listed, overwrite=overwrite)
+
+    def patches(self, tie_id: str, size_px: int = 160) -> list[Array]:
+        """What each of a tie's two lines shows around it: uint8, north up, and centred on it."""
+        if tie_id not in self.ties:
+            raise UsageError(f'This survey has no tie "{tie_id}".')
+        return alignment.tie_patches(self.survey, self.measured[self.ties[tie_id]], size_px)
 
 
 @contextmanager
-def _folder_beside(output: Path) -> Iterator[Path]:
-    """Working files can be as large as the logs, and the system's own folder may be in memory."""
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=output.parent.absolute()) as folder:
-            yield Path(folder)
-    except OSError as error:
-        raise FileError(output, f"cannot be written: {error.strerror or error}.") from error
-
-
-def write_mosaic(
-    survey: Survey,
-    alignment: Alignment,
-    output: Path,
-    runner: Runner,
-    contacts: Sequence[Contact] | None = None,
+def open_survey(
+    inputs: StrPath | Iterable[StrPath],
+    work_in: StrPath,
     *,
-    overwrite: bool = False,
-) -> Mosaic:
-    """Draw a survey under one alignment. No output appears until all of them are complete."""
-    targets = output_paths(output, contacts is not None, survey.options.kmz)
-    stations = alignment.stations(survey)
-    edges = np.concatenate([swath_edges(own).reshape(-1, 2) for own in stations])
-    canvas = View.around(edges, survey.resolution_m, 2 * survey.resolution_m)
-    warnings = _warnings(survey, alignment)
-    with TemporaryDirectory(dir=survey.folder) as name:
-        folder = Path(name)
-        staged = output_paths(folder / "site.tif", contacts is not None, survey.options.kmz)
-        tiles = plan_tiles(canvas, alignment.apply(survey.strips), stations, survey.tone, folder)
-        covered_px = sum(runner.run("drawing", draw_tile, tiles))
-        runner.progress("writing", 0, 1)
-        write_cog(staged["mosaic"], canvas, survey.crs, tiles)
-        if "kmz" in staged:
-            write_kmz(staged["kmz"], staged["mosaic"], output.stem)
-        if contacts is not None:
-            xy, unplaced = locate_contacts(contacts, survey, alignment)
-            write_contacts(staged["contacts"], contacts, xy, survey.crs)
-            warnings += unplaced
-        warnings += [
-            f"{path} is from an earlier run, and may not fit this mosaic."
-            for kind, path in output_paths(output, True, True).items()
-            if kind not in targets and os.path.exists(path)
-        ]
-        write_picture(staged["picture"], before_and_after(survey, alignment, canvas))
-        report = mosaic_report.report(survey, alignment, canvas, covered_px, warnings)
-        mosaic_report.write_json(staged["report"], report)
-        mosaic_report.write_json(staged["tracks"], mosaic_report.tracks(survey, alignment))
-        runner.progress("writing", 1, 1)
-        # The stack unwinds backwards, so the GeoTIFF is the last to appear.
-        with ExitStack() as stack:
-            for kind, target in targets.items():
-                partial = stack.enter_context(whole_file(target, overwrite=overwrite))
-                shutil.move(staged[kind], partial)
-    return Mosaic(targets, report, survey.failures, warnings)
+    progress: Progress = silent,
+    map_tasks: Map | None = None,
+    **options: Any,
+) -> Iterator[MatchedSurvey]:
+    """Read and match logs, keeping working files under `work_in` until the block ends."""
+    chosen, logs = MosaicOptions(**options), find_logs(as_paths(inputs))
+    work_in = Path(work_in).absolute()
+    with _blamed_on(work_in):
+        work_in.mkdir(parents=True, exist_ok=True)
+        scratch = TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=work_in)
+    with scratch as folder, local_threads() if map_tasks is None else nullcontext(map_tasks) as run:
+        with _one_blas_thread(), _blamed_on(work_in):
+            runner = Runner(run, progress)
+            survey = load_survey(logs, chosen, Path(folder), runner)
+            measured = alignment.measure_ties(survey, runner)
+        ties = {own: row for row, own in enumerate(alignment.tie_ids(survey, measured))}
+        yield MatchedSurvey(logs, survey, ties, measured, run)
 
 
-def _warnings(survey: Survey, alignment: Alignment) -> list[str]:
-    warnings = [f"{log.task.path}: {note}." for log in survey.logs for note in log.notes]
-    if unknown := sorted(alignment.reject - set(alignment.ids)):
-        warnings.append(
-            f"{len(unknown):,} of the ties to reject, such as {unknown[0]}, do not exist. "
-            "Ids last only while the logs and the navigation options stay the same."
-        )
-    if survey.match_strips:
-        tied = set(alignment.ties["line"][alignment.used].ravel().tolist())
-        alone = [line.name for index, line in enumerate(survey.lines) if index not in tied]
-        if not tied:
-            warnings.append(
-                "No lines could be tied together, so all keep their navigation. If they overlap "
-                f"but lie over {survey.options.max_error_m:g} m out, raise --max-error."
-            )
-        elif alone:
-            names = ", ".join(alone[:5]) + (f" and {len(alone) - 5:,} more" if alone[5:] else "")
-            warnings.append(f"Without ties, these lines keep their navigation: {names}.")
-    return warnings
+def _check_request(
+    logs: Sequence[Path], output: Path, contacts: StrPath | None, kmz: bool, overwrite: bool
+) -> list[Contact] | None:
+    """Refuse outputs that may not be written, and read the contacts."""
+    given = logs if contacts is None else [*logs, Path(contacts)]
+    for target in output_paths(output, contacts is not None, kmz).values():
+        check_output(target, overwrite=overwrite, inputs=given)
+    return None if contacts is None else read_contacts(Path(contacts), logs)
+
+
+def _one_blas_thread() -> threadpool_limits:
+    """The matrices are small. More threads would only spin, and make sums depend on the cores."""
+    return threadpool_limits(1)
+
+
+@contextmanager
+def _blamed_on(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FileError(path, f"cannot be written: {error.strerror or error}.") from error

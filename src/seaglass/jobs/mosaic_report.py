@@ -92,6 +92,7 @@ def _lines(survey: Survey, alignment: Alignment) -> Iterator[dict[str, Any]]:
     counts = np.bincount(alignment.ties["line"][alignment.used].ravel(), None, len(survey.lines))
     for line, moved, count in zip(survey.lines, alignment.stations(survey), counts, strict=True):
         shifts = moved["xy"] - line.stations["xy"]
+        turns_deg = moved["heading_deg"] - line.stations["heading_deg"]
         yield {
             "name": line.name,
             "file": str(line.log),
@@ -101,7 +102,7 @@ def _lines(survey: Survey, alignment: Alignment) -> Iterator[dict[str, Any]]:
             "ties_used": int(count),
             "mean_shift_m": shifts.mean(axis=0).round(3).tolist(),
             "largest_shift_m": np.hypot(*shifts.T).max().round(3).item(),
-            "mean_turn_deg": round(np.mean(moved["heading_deg"] - line.stations["heading_deg"]), 3),
+            "mean_turn_deg": np.mean(turns_deg).round(3).item(),
         }
 
 

@@ -70,10 +70,14 @@ def measure_ties(survey: Survey, runner: Runner) -> Array:
     return ties
 
 
+def tie_ids(survey: Survey, ties: Array) -> list[str]:
+    names = [line.name for line in survey.lines]
+    return [tie_id(tie, names) for tie in ties]
+
+
 def align(survey: Survey, ties: Array, reject: Collection[str] = ()) -> Alignment:
     """Solve without the ties whose ids are in `reject`. With no ties, nothing moves."""
-    names, unwanted = [line.name for line in survey.lines], frozenset(reject)
-    ids = [tie_id(tie, names) for tie in ties]
+    ids, unwanted = tie_ids(survey, ties), frozenset(reject)
     rejected = np.array([own in unwanted for own in ids], bool)
     cell_m = (survey.match_strips or survey.strips)[0].cell_m
     solution = solve(survey.lines, ties[~rejected], cell_m)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from seaglass.core.arrays import Array
+from seaglass.mapping.compass import Leg
 from seaglass.mapping.options import MosaicOptions
 from seaglass.mapping.projection import distortion, to_map
 from seaglass.sonar import navigation
@@ -98,6 +99,7 @@ class Course:
     lines: list[slice]
     scale: float  # map metres in a true metre
     fixes: Fixes
+    swing: list[Leg]  # the lines that are drawn by the logged heading
     notes: list[str]
 
 
@@ -117,14 +119,16 @@ def navigate(swath: Swath, crs: str, options: MosaicOptions) -> Course:
     reach_m = ground_reach_m(swath, swath.reach_m, altitude_m) * scale
     poses["reach_m"] = reach_m[:, None] * [side in swath.beams for side in SIDES]
     range_m = float(np.median(swath.reach_m)) * scale
-    lines, run_m, placed = [], 0.0, 0
+    logged_deg = pings["heading_deg"] + north_deg + (options.heading_offset_deg or 0)
+    yaw_deg = np.mean([beam.channel.yaw_deg for beam in swath.beams.values()])
+    lines, swing, run_m, placed = [], [], 0.0, 0
     for run in fixes.runs:
         own, track, scatter_m = navigation.follow(xy, clock_s, run, swath.log.latency_s)
         own, track = own[own >= placed], track[own >= placed]
         if len(own) < 2:
             continue
         chord_m = max(range_m / 5, 30 * scatter_m)
-        compass = navigation.logged_heading_deg(pings["heading_deg"][own] + north_deg, clock_s[own])
+        compass = navigation.logged_heading_deg(logged_deg[own], clock_s[own])
         track, heading_deg, note = _at_sonar(track, compass, pings[own], chord_m, scale, options)
         notes += note
         poses["xy"][own], poses["heading_deg"][own] = track, heading_deg
@@ -132,7 +136,13 @@ def navigate(swath: Swath, crs: str, options: MosaicOptions) -> Course:
         run_m, placed = poses["along_m"][own[-1]] + 1, own[-1] + 1
         parts = _cut(poses[own], range_m, options.keep_turns)
         lines += [slice(int(own[0]) + part.start, int(own[0]) + part.stop) for part in parts]
-    return Course(poses, lines, scale, fixes, list(dict.fromkeys(notes)))
+        if heading_deg is compass:
+            course_deg = navigation.course_deg(track, chord_m)
+            apart_deg = signed_deg(heading_deg - yaw_deg - course_deg)
+            for part in parts:
+                ranges = np.ptp(poses["along_m"][own[part]]) / range_m
+                swing.append(Leg(np.median(course_deg[part]), np.median(apart_deg[part]), ranges))
+    return Course(poses, lines, scale, fixes, swing, list(dict.fromkeys(notes)))
 
 
 def _at_sonar(
@@ -188,7 +198,7 @@ def _heading(
     if apart > 10:
         return compass, [
             f"its heading is {apart:.0f} degrees off its course; if that is compass error and "
-            "not crabbing, use --heading course"
+            "not crabbing, use --heading-offset or --heading course"
         ]
     return compass, []
 

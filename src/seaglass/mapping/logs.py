@@ -7,6 +7,7 @@ import numpy as np
 
 from seaglass.core.arrays import Array
 from seaglass.core.errors import FileError
+from seaglass.mapping.compass import Leg
 from seaglass.mapping.lines import Line, navigate, stations_of
 from seaglass.mapping.options import MosaicOptions
 from seaglass.mapping.projection import to_lonlat
@@ -41,6 +42,7 @@ class MappedLog:
     detail_m: float  # about what the sonar resolves
     scale: float  # map metres in a true metre
     ground_range: bool
+    swing: list[Leg]
     facts: dict[str, object]  # for the report
     notes: list[str]
 
@@ -127,6 +129,7 @@ def _navigated(task: LogTask, swath: Swath) -> MappedLog:
         "pings_mapped": mapped,
         "pings_without_position": unplaced,
         "fixes": {"missing": fixes.missing, "repeated": fixes.repeated, "wild": fixes.wild},
+        "heading_offset_deg": (task.options.heading_offset_deg or 0) if course.swing else None,
         "damaged_bytes": log.skipped.damaged_bytes,
         "other_packets": dict(log.skipped.packets),
     }
@@ -139,6 +142,7 @@ def _navigated(task: LogTask, swath: Swath) -> MappedLog:
         float(detail_m),
         course.scale,
         swath.ground_range,
+        course.swing,
         facts,
         notes,
     )

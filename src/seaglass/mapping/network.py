@@ -14,6 +14,8 @@ from seaglass.sonar.navigation import axes
 
 _KNOT_PX = 2 * TIE_CELL_PX
 _MEMORY_RANGES = 4  # how long an error of navigation lasts
+# Any looser, and the look bias takes up real errors where lines only ever face each other.
+_LOOK_BIAS_PX = 0.15
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,8 @@ class Network:
         knots = sparse.diags_array(np.outer(self._size, typical**-2).ravel()) + self._joints
         knots += self._shift_wander / belief.shift_wander**2
         knots += self._turn_wander / belief.turn_wander**2
-        return sparse.block_diag([knots, sparse.csr_array([[self.cell_m**-2]])], "csr")
+        look_bias = sparse.csr_array([[(_LOOK_BIAS_PX * self.cell_m) ** -2]])
+        return sparse.block_diag([knots, look_bias], "csr")
 
     def disagreement(self, unknowns: Array) -> tuple[float, float]:
         """The typical error of one line's position on each axis, and of its heading."""

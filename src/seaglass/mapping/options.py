@@ -24,6 +24,7 @@ class MosaicOptions:
     layback_m: float | None = None  # replaces the logged layback
     offset_m: tuple[float, float] | None = None  # antenna to sonar: forward, starboard
     heading: HeadingSource = "auto"
+    heading_offset_deg: float | None = None  # added to the logged heading; by default, estimated
     track_bottom: bool = False  # ignore the logged altitude
     keep_turns: bool = False
     kmz: bool = False
@@ -37,6 +38,7 @@ class MosaicOptions:
             ("The layback, in metres,", self.layback_m, 0, 20_000),
             ("The forward offset, in metres,", forward_m, -500, 500),
             ("The starboard offset, in metres,", starboard_m, -500, 500),
+            ("The heading offset, in degrees,", self.heading_offset_deg, -180, 180),
         ]:
             if value is not None and not (math.isfinite(value) and least <= value <= most):
                 raise UsageError(f"{name} must be from {least:g} to {most:,g}, not {value:g}.")

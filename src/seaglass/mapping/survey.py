@@ -1,6 +1,7 @@
 """From logs to lines on one map, with the sonar's gain taken out."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 
 from seaglass.core.arrays import Array
 from seaglass.core.errors import FileError, SeaglassError, UsageError
+from seaglass.mapping.compass import Leg, compass_offset_deg
 from seaglass.mapping.lines import Line, seabed_xy, swath_edges
 from seaglass.mapping.logs import (
     LogTask,
@@ -42,6 +44,7 @@ class Survey:
     crs: str
     logs: list[MappedLog]
     failures: list[FileError]  # the logs that were left out
+    notes: list[str]  # about the survey as a whole
     lines: list[Line]
     strips: list[Strip]  # of each line, at the mosaic's resolution
     match_strips: list[Strip]  # at a size that the resolution does not affect; none unless aligning
@@ -72,7 +75,7 @@ def load_survey(
     tasks, middle, strays = _one_site(located)
     crs = options.crs or local_crs(*middle)
     tasks = [replace(task, options=replace(options, crs=crs)) for task in tasks]
-    outcomes = runner.run("navigating", navigate_log, tasks)
+    outcomes, notes = _navigate(tasks, runner)
     failures += strays + [outcome for outcome in outcomes if isinstance(outcome, FileError)]
     logs = [outcome for outcome in outcomes if isinstance(outcome, MappedLog)]
     _require(logs, failures)
@@ -93,7 +96,35 @@ def load_survey(
     strips, samples = zip(*(pair for own in cut for pair in own[resolution_m]), strict=True)
     match_strips = [strip for own in cut for strip, _ in own[match_m]] if matching else []
     tone = Tone.of(np.concatenate(samples))
-    return Survey(options, folder, crs, logs, failures, lines, list(strips), match_strips, tone)
+    return Survey(
+        options, folder, crs, logs, failures, notes, lines, list(strips), match_strips, tone
+    )
+
+
+def _navigate(
+    tasks: Sequence[LogTask], runner: Runner
+) -> tuple[list[MappedLog | FileError], list[str]]:
+    """Navigate every log, and once more those of a sonar whose compass proves to be out."""
+    outcomes = runner.run("navigating", navigate_log, tasks)
+    members: dict[object, list[int]] = defaultdict(list)
+    swings: dict[object, list[Leg]] = defaultdict(list)
+    for index, log in enumerate(outcomes):
+        if isinstance(log, MappedLog) and log.task.options.heading_offset_deg is None:
+            members[log.sonar].append(index)
+            swings[log.sonar] += log.swing
+    notes = []
+    for sonar, own in members.items():
+        if offset_deg := compass_offset_deg(swings[sonar]):
+            options = replace(tasks[0].options, heading_offset_deg=offset_deg)
+            again = [replace(tasks[index], options=options) for index in own]
+            turned = runner.run("correcting the compass", navigate_log, again)
+            for index, outcome in zip(own, turned, strict=True):
+                outcomes[index] = outcome
+            notes.append(
+                f"The heading is off the course whichever way the lines run, so {offset_deg:+g} "
+                "degrees were added to it. If the compass is right, use --heading-offset 0."
+            )
+    return outcomes, notes
 
 
 def _require(usable: Sequence[object], failures: Sequence[FileError]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from pyproj import Geod, Transformer
+from scipy.spatial import KDTree
 
 from seaglass.core.arrays import Array
 from seaglass.core.files import whole_file
@@ -17,6 +18,7 @@ from seaglass.sonar.navigation import axes
 
 _START_S = 1_718_020_800  # noon on 10 June 2024
 _SPEED_M_S = 2.0
+_TARGETS_APART_M = 3.0  # so that each can be told from its neighbours
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Plan:
     offset_m: float = 5.0  # the most that a line is displaced as a whole, east and north
     drift_m: float = 2.0  # the most that the error then wanders along it
     heading_error_deg: float = 1.5
+    compass_error_deg: float = 0.0  # on every line alike, as from magnetic declination
     targets: int = 40
     wreck: bool = False
     detail: float = 1.0  # of the seabed; 0 is blank
@@ -81,7 +84,9 @@ def survey_seabed(plan: Plan, rng: np.random.Generator) -> tuple[Seabed, dict[st
     if plan.wreck:
         seabed.add_wreck(width_m / 2 - 0.45 * plan.spacing_m, 0.3 * plan.length_m)
     low, high = (-0.4 * margin_m, 5), (width_m + 0.4 * margin_m, plan.length_m - 5)
-    targets = {f"t{i:03}": xy for i, xy in enumerate(rng.uniform(low, high, (plan.targets, 2)))}
+    places = rng.uniform(low, high, (plan.targets, 2))
+    crowded = KDTree(places).query_pairs(_TARGETS_APART_M, output_type="ndarray")[:, 1]
+    targets = {f"t{i:03}": xy for i, xy in enumerate(np.delete(places, crowded, axis=0))}
     for east_m, north_m in targets.values():
         seabed.add_target(east_m, north_m)
     return seabed, targets
@@ -119,7 +124,9 @@ def _drifted(track: Track, plan: Plan, rng: np.random.Generator) -> Track:
         track,
         east_m=track.east_m + error(plan.offset_m, plan.drift_m),
         north_m=track.north_m + error(plan.offset_m, plan.drift_m),
-        heading_deg=track.heading_deg + error(plan.heading_error_deg, plan.heading_error_deg / 3),
+        heading_deg=track.heading_deg
+        + plan.compass_error_deg
+        + error(plan.heading_error_deg, plan.heading_error_deg / 3),
     )
 
 

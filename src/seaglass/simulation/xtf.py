@@ -58,10 +58,12 @@ def _file_header(in_degrees: bool) -> bytes:
     header, channels = np.zeros(1, xtf.FILE_HEADER), np.zeros(6, xtf.CHANNEL_INFO)
     header["format"], header["system"], header["sonar_channels"] = xtf.FILE_FORMAT, 1, 2
     header["program"], header["sonar"] = b"Seaglass", b"simulator"
+    header["version"] = b"223"  # the least at which readers take each ping's own sample count
     header["units"] = xtf.DEGREES if in_degrees else 0
     sides = channels[:2]
     sides["kind"], sides["name"] = (xtf.PORT, xtf.STARBOARD), (b"Port", b"Starboard")
     sides["index"], sides["correction"] = (0, 1), xtf.SLANT_RANGE
     sides["frequency"] = _FREQUENCY_KHZ
     sides["unipolar"], sides["sample_bytes"] = 1, 2
+    sides["legacy_samples"] = 1024  # unused, but the format warns that 0 crashes some viewers
     return header.tobytes() + channels.tobytes()

@@ -1,4 +1,4 @@
-"""EdgeTech's JSF, revision 1.20: message 80, the older 82, and NMEA fixes from 2002."""
+"""EdgeTech's JSF, revision 1.20: message 80, the older 82, and fixes from 2002, 2090 and 2091."""
 
 import re
 import struct
@@ -21,6 +21,8 @@ from seaglass.sonar.records import Framing, Source, fill_positions, layout
 
 _START = struct.Struct("<HBxHxBB3xI")  # marker, protocol, type, subsystem, channel, bytes
 _TRACE, _OLD_TRACE, _NMEA = 80, 82, 2002
+_SITUATIONS = (2090, 2091)
+_SITUATION = struct.Struct("<ii4xI12xdd")  # seconds, milliseconds, validity, latitude, longitude
 _HEADERS = {
     _TRACE: layout(
         240,
@@ -68,7 +70,8 @@ _DEGREES = 2
 _UNIT_SIZES = {1: 1e-3, _DEGREES: 1 / 600_000, 3: 0.1, 4: 0.01}
 _POSITION, _HEADING, _ALTITUDE, _CABLE, _AT_SONAR = (1 << bit for bit in (0, 3, 6, 11, 13))
 _FIX = re.compile(
-    rb"\$..(?:GGA,[^,]*|RMC,[^,]*,A|GLL),(\d\d)(\d\d\.?\d*),([NS]),(\d{3})(\d\d\.?\d*),([EW]),(?!0,)"
+    rb"\$..(?:GGA(?!(?:,[^,]*){5},0,),[^,]*|RMC,[^,]*,A|GLL(?!(?:,[^,]*){5},V))"  # if valid
+    rb",(\d\d)(\d\d\.?\d*),([NS]),(\d{3})(\d\d\.?\d*),([EW])"
 )
 
 
@@ -85,13 +88,15 @@ def read(path: Path) -> Log:
     heads: dict[tuple[int, int, Side, str], bytearray] = defaultdict(bytearray)
     places = defaultdict(list)
     latest: dict[int, tuple[int, bytes, set[Side]]] = {}
-    fixes = []
+    fixes, situations = [], []
     with Source(path, skipped) as source:
         for offset, size, head in source.records(_FRAMING):
             _, _, kind, subsystem, beam, _ = _START.unpack_from(head)
             body, side = head[_START.size : size], _side(subsystem, beam)
             if kind == _NMEA:
                 fixes += _nmea_fix(body)
+            elif kind in _SITUATIONS:
+                situations += _situation_fix(body)
             if kind not in _HEADERS or side is None:
                 skipped.packets["NMEA" if kind == _NMEA else f"type {kind}"] += 1
                 continue
@@ -119,7 +124,7 @@ def read(path: Path) -> Log:
             pings = _pings(rows, np.array(places[key]), kind)
         if kind == _TRACE and np.isfinite(pings["x"]).any():
             in_degrees = np.median(rows["units"][np.isfinite(pings["x"])]) == _DEGREES
-        fill_positions(pings, np.reshape(fixes, (-1, 3)))
+        fill_positions(pings, np.reshape(situations or fixes, (-1, 3)))
         frequency = _frequency_khz(rows) if kind == _TRACE else 0.0
         channels.append(Channel(path, side, frequency, encoding, pings))
     return Log(path, "JSF", channels, skipped, in_degrees=bool(in_degrees))
@@ -147,6 +152,13 @@ def _nmea_fix(body: bytes) -> list[tuple[float, float, float]]:
     latitude = (int(found[1]) + float(found[2]) / 60) * (1 if found[3] == b"N" else -1)
     longitude = (int(found[4]) + float(found[5]) / 60) * (1 if found[6] == b"E" else -1)
     return [(seconds + milliseconds / 1000, longitude, latitude)]
+
+
+def _situation_fix(body: bytes) -> list[tuple[float, float, float]]:
+    if len(body) < _SITUATION.size:
+        return []
+    seconds, milliseconds, valid, latitude, longitude = _SITUATION.unpack_from(body)
+    return [(seconds + milliseconds / 1000, longitude, latitude)] if valid & 6 == 6 else []
 
 
 def _frequency_khz(rows: Array) -> float:

@@ -83,6 +83,7 @@ class Channel:
     pings: Array  # of PING
     far_first: bool = False  # how the samples are stored
     ground_range: bool = False  # the recorder has already removed the water column
+    yaw_deg: float = 0.0  # of the transducer's mounting; the pings' headings include it
 
     def samples(self, rows: Array | slice) -> Array:
         """Amplitudes, float32 (pings, samples), nearest first; NaN past the end of a ping."""

@@ -18,14 +18,15 @@ from seaglass.sonar.log import (
 )
 from seaglass.sonar.records import Source, fill_positions
 from seaglass.sonar.xtf_packets import MAX_CHANNELS, seconds, walk
-from seaglass.sonar.xtf_samples import with_port_order, with_sign
+from seaglass.sonar.xtf_samples import with_floats, with_port_order, with_sign
 
 
 def read(path: Path) -> Log:
     skipped = Skipped()
     with Source(path, skipped) as source:
         header, infos, start = _file_header(source, path)
-        heads, traces, fixes = walk(source, start, infos, skipped)
+        padded = _text(header["version"]) in xtf.PADDING_VERSIONS
+        heads, traces, fixes = walk(source, start, infos, skipped, 64 if padded else 1)
     channels = []
     with np.errstate(all="ignore"):  # damaged headers hold any bits
         for index in np.flatnonzero(np.bincount(traces["index"])):
@@ -33,6 +34,8 @@ def read(path: Path) -> Log:
             ping = heads if len(own) == len(heads) else heads.take(own["packet"])
             channel = _channel(path, header, infos[index], ping, own)
             fill_positions(channel.pings, fixes)
+            if infos[index]["sample_format"] == xtf.LEGACY_FORMAT:
+                channel = with_floats(channel)
             channels.append(channel if infos[index]["unipolar"] else with_sign(channel))
         in_degrees = not channels or _in_degrees(channels[0].pings, header)
     return Log(
@@ -109,6 +112,7 @@ def _channel(path: Path, header: np.void, info: np.void, ping: Array, traces: Ar
         pings,
         far_first=side == "port",
         ground_range=ground_range,
+        yaw_deg=float(yaw_deg),
     )
 
 

@@ -7,6 +7,7 @@ MAGIC = 0xFACE
 DEGREES = 3  # FILE_HEADER units; 0 is metres
 PORT, STARBOARD = 1, 2  # CHANNEL_INFO kind
 SLANT_RANGE, GROUND_RANGE = 1, 2  # CHANNEL_INFO correction
+LEGACY_FORMAT = 0  # CHANNEL_INFO sample_format, which then says nothing
 SONAR = 0  # packet type
 PACKET_NAMES = {
     0: "empty ping",
@@ -14,11 +15,14 @@ PACKET_NAMES = {
     2: "bathymetry",
     3: "attitude",
     6: "serial text",
+    8: "redundant ping",
     42: "navigation",
     65: "bathymetry",
     84: "gyro",
     107: "navigation",
 }
+# These versions of Isis pad each channel to 64 bytes, and not just the whole packet.
+PADDING_VERSIONS = {str(version) for version in range(303, 313)}
 # By (sample_format, sample_bytes). Every other sample is an integer.
 FLOAT_ENCODINGS = {(1, 4): "ibm32", (5, 4): "<f4"}
 
@@ -27,6 +31,7 @@ FILE_HEADER = layout(
     format=(0, "u1"),
     system=(1, "u1"),
     program=(2, "S8"),
+    version=(10, "S8"),
     sonar=(18, "S16"),
     units=(164, "<u2"),
     sonar_channels=(166, "<u2"),

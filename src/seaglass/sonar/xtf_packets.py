@@ -31,8 +31,13 @@ def _size_of(data: bytes, at: int) -> int:
 _FRAMING = Framing(256, re.compile(rb"\xce\xfa.{11}[\0-\4]", re.DOTALL), _size_of)
 
 
-def walk(source: Source, start: int, infos: Array, skipped: Skipped) -> tuple[Array, ...]:
-    """The ping headers, their _TRACE rows, and the fixes of any navigation packets."""
+def walk(
+    source: Source, start: int, infos: Array, skipped: Skipped, padding: int
+) -> tuple[Array, ...]:
+    """The ping headers, their _TRACE rows, and the fixes of any navigation packets.
+
+    Each channel of a ping takes a multiple of `padding` bytes.
+    """
     heads, traces, fixes = [np.zeros(0, "V256")], [np.zeros(0, _TRACE)], [np.zeros((0, 3))]
     packets = 0
     for base, data, bounds in source.batches(_FRAMING, start):
@@ -48,10 +53,10 @@ def walk(source: Source, start: int, infos: Array, skipped: Skipped) -> tuple[Ar
         if not is_ping.any():
             continue
         pings = starts[is_ping], ends[is_ping], channels[is_ping]
-        found, sound = _traces(data, *pings, infos, numbered=True)
+        found, sound = _traces(data, *pings, infos, padding, numbered=True)
         if not sound.any():
             # Not every recorder numbers its channels from 0, or at all.
-            found, sound = _traces(data, *pings, infos, numbered=False)
+            found, sound = _traces(data, *pings, infos, padding, numbered=False)
         for first, end in zip(pings[0][~sound].tolist(), pings[1][~sound].tolist(), strict=True):
             source.damaged(base + first, end - first)
         found["packet"] += packets
@@ -71,7 +76,14 @@ def _gather(data: bytes, starts: Array, size: int) -> Array:
 
 
 def _traces(
-    data: bytes, starts: Array, ends: Array, channels: Array, infos: Array, *, numbered: bool
+    data: bytes,
+    starts: Array,
+    ends: Array,
+    channels: Array,
+    infos: Array,
+    padding: int,
+    *,
+    numbered: bool,
 ) -> tuple[Array, Array]:
     """_TRACE rows for the packets that hold what they declare, and which packets those are."""
     traces = np.zeros((len(starts), channels.max()), _TRACE)
@@ -91,6 +103,7 @@ def _traces(
         fits = (at <= ends) & (count <= MAX_SAMPLES) & ((size == 1) | (size == 2) | (size == 4))
         sound &= ~present | (fits & (named == index) & (seen & bit == 0))
         seen |= bit
+        at += (starts - at) % padding
     traces["packet"] = np.arange(len(starts))[:, None]
     return traces[sound[:, None] & (traces["count"] > 0)], sound
 

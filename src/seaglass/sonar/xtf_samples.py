@@ -10,6 +10,17 @@ from seaglass.sonar.log import Channel
 _STEPS = 96
 
 
+def with_floats(channel: Channel) -> Channel:
+    """Without a sample format, four bytes may be a float. Its exponent then gives it away."""
+    if channel.encoding != "<u4":
+        return channel
+    bits = channel.glimpse()
+    bits = bits[bits > 0]
+    # As integers, these would be echoes that are all strong, and none twice as strong as most.
+    is_float = len(bits) and np.percentile(bits, 1) > 0x3000_0000 and bits.max() < 0x5000_0000
+    return replace(channel, encoding="<f4") if is_float else channel
+
+
 def with_sign(channel: Channel) -> Channel:
     """Many recorders mark unsigned samples as bipolar, so only the samples can confirm a sign."""
     if not channel.encoding.startswith("<u"):
