@@ -2,10 +2,15 @@ from .core.errors import SeaglassError as SeaglassError
 from .core.version import __version__ as __version__
 from .enhancement.enhancer import EnhanceOptions as EnhanceOptions
 from .enhancement.enhancer import enhance as enhance
-from .jobs.demo import demo as demo
+from .enhancement.shared import SharedCorrection as SharedCorrection
 from .enhancement.video import VideoEnhancer as VideoEnhancer
+from .jobs.demo import demo as demo
 from .jobs.enhance import enhance_files as enhance_files
 from .jobs.enhance_live import enhance_live as enhance_live
+from .jobs.enhance_set import SetOptions as SetOptions
+from .jobs.enhance_set import fit_set as fit_set
+from .jobs.enhance_set import load_correction as load_correction
+from .jobs.enhance_set import save_correction as save_correction
 from .jobs.enhance_video import enhance_video as enhance_video
 from .jobs.evaluate_enhance import evaluate_enhance as evaluate_enhance
 from .jobs.evaluate_match import evaluate_match as evaluate_match
@@ -14,6 +19,7 @@ from .jobs.match import match as match
 from .jobs.match import match_files as match_files
 from .jobs.mosaic import mosaic as mosaic
 from .jobs.mosaic import open_survey as open_survey
+from .jobs.set_anchor import Anchor as Anchor
 from .jobs.waterfall import waterfall as waterfall
 from .matching.result import Match as Match
 from .media.video.formats import VideoOptions as VideoOptions

@@ -9,8 +9,8 @@ from threading import Event
 from types import FrameType
 
 from seaglass.cli.console import print_json, progress_bars, say
-from seaglass.cli.method_options import method_options
 from seaglass.core.errors import UsageError
+from seaglass.enhancement.enhancer import EnhanceOptions
 from seaglass.media.video.formats import CODECS, QUALITIES, VideoOptions, without_secrets
 
 _ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -54,7 +54,7 @@ def on_ending(handler: Callable[[int, FrameType | None], object]) -> Iterator[No
             signal.signal(number, old)
 
 
-def run_live(args: argparse.Namespace) -> int:
+def run_live(args: argparse.Namespace, options: EnhanceOptions) -> int:
     if len(args.inputs) > 1:
         raise UsageError("a live job takes one input.")
     from seaglass.jobs.enhance_live import enhance_live
@@ -70,7 +70,7 @@ def run_live(args: argparse.Namespace) -> int:
         report = enhance_live(
             args.inputs[0],
             args.output,
-            method_options(args),
+            options,
             video_options(args),
             duration_s=args.duration,
             stop=stop,

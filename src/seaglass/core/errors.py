@@ -25,6 +25,10 @@ class FileError(SeaglassError):
         return f"{self.path}: {self.cause}"
 
 
+class DiskFullError(FileError):
+    """No later output would fare better, so a batch stops."""
+
+
 class MissingExtraError(SeaglassError):
     """The job needs an optional dependency."""
 

@@ -1,11 +1,14 @@
 """Outputs that appear whole or not at all, and never replace an input."""
 
+import errno
 import os
+import shutil
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from seaglass.core.errors import FileError, UsageError
+from seaglass.core.errors import DiskFullError, FileError, UsageError
 
 StrPath = str | os.PathLike[str]
 PARTIAL_PREFIX = ".seaglass-partial-"
@@ -33,11 +36,11 @@ def check_output(target: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) 
 
 @contextmanager
 def whole_file(target: Path, *, overwrite: bool) -> Iterator[Path]:
-    """Yield a path beside `target`, with its suffix, that becomes `target` if the block ends well.
+    """Yield a path beside `target` that becomes `target` if the block ends well.
 
     An OSError inside the block, such as a full disk, is reported against `target`.
     """
-    partial = target.with_name(f"{PARTIAL_PREFIX}{os.urandom(8).hex()}{target.suffix}")
+    partial = partial_path(target)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -50,7 +53,32 @@ def whole_file(target: Path, *, overwrite: bool) -> Iterator[Path]:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise FileError(target, f"cannot be written: {error.strerror or error}.") from error
+        raise unwritable(target, error) from error
+
+
+def unwritable(target: StrPath, error: OSError) -> FileError:
+    kind = DiskFullError if error.errno in (errno.ENOSPC, errno.EDQUOT) else FileError
+    return kind(target, f"cannot be written: {error.strerror or error}.")
+
+
+def partial_path(target: Path) -> Path:
+    """A new hidden name beside `target`. With no suffix, no program takes it for a result."""
+    return target.with_name(f"{_partial_stem(target.name)}-{os.urandom(6).hex()}")
+
+
+def sweep_partials(folder: Path, names: Iterable[str]) -> None:
+    """Remove what a killed job left of the outputs that have these names in `folder`."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        left = [entry for entry in entries if entry.name.startswith(PARTIAL_PREFIX)]
+        own = set(map(_partial_stem, names)) if left else set()
+        for entry in left:
+            if entry.name.rpartition("-")[0] in own:
+                with suppress(OSError):
+                    (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry)
+
+
+def _partial_stem(name: str) -> str:
+    return f"{PARTIAL_PREFIX}{zlib.crc32(os.fsencode(name)):08x}"
 
 
 def write_whole(target: Path, content: bytes | memoryview, *, overwrite: bool) -> None:

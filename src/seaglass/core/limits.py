@@ -1,6 +1,7 @@
 """Size limits, set above what users really bring, and the cores that may be used."""
 
 import os
+from contextvars import ContextVar
 from pathlib import Path
 
 from seaglass.core.errors import FileError
@@ -9,9 +10,15 @@ MAX_PHOTO_PIXELS = 500_000_000
 MAX_PHOTO_BYTES = 4 * 2**30
 MAX_TABLE_BYTES = 256 * 2**20
 MAX_MODEL_BYTES = 256 * 2**20
+MAX_CORRECTION_BYTES = 16 * 2**20
+
+# A worker's part of the machine, where several work at once.
+core_share: ContextVar[int | None] = ContextVar("core_share", default=None)
 
 
 def usable_cores() -> int:
+    if share := core_share.get():
+        return share
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

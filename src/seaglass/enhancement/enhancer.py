@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -13,20 +13,14 @@ from seaglass.core.errors import UsageError
 from seaglass.core.files import StrPath
 from seaglass.core.pixels import WHITE, convert_depth
 from seaglass.core.version import __version__
-from seaglass.enhancement.correction import Correction, fit_correction
+from seaglass.enhancement.correction import Correction
 from seaglass.enhancement.kernel import apply_correction
 from seaglass.enhancement.methods import METHODS
-from seaglass.enhancement.restorer import PixelRestorer, Restorer
+from seaglass.enhancement.restorer import ColourSpace, PixelRestorer, Restorer
+from seaglass.enhancement.shared import SharedCorrection, SharedRestorer
 from seaglass.enhancement.thumbnail import fill_hidden, shrink
 
 MAX_STRENGTH = 1.5
-
-
-class ColourSpace(Protocol):
-    """How stored numbers that are not sRGB relate to it, on H x W x 3 uint8."""
-
-    def to_srgb(self, rgb: Array) -> Array: ...
-    def from_srgb(self, rgb: Array) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -36,6 +30,7 @@ class EnhanceOptions:
     model: StrPath | None = None
     # For methods that compute pixels: they see about this many squared, or every pixel.
     working_size: int | Literal["native"] | None = None
+    correction: SharedCorrection | None = None  # from `fit_set`; it takes the place of a method
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -45,6 +40,8 @@ class EnhanceOptions:
         size = self.working_size
         if size not in (None, "native") and not (isinstance(size, int) and size >= 16):
             raise UsageError(f'the working size must be "native" or at least 16, not {size}.')
+        if self.correction and (self.method != EnhanceOptions.method or self.model or size):
+            raise UsageError("a saved correction takes no method, model or working size.")
 
     @property
     def label(self) -> str:
@@ -60,22 +57,21 @@ class Enhancer:
         """`restorer` takes the place of the method that `options` names."""
         self.options = options
         model = None if options.model is None else Path(options.model)
+        if options.correction:
+            restorer = SharedRestorer(options.correction)
         self.restorer = restorer or METHODS[options.method].load(model)
         if options.working_size:
             if not isinstance(self.restorer, PixelRestorer):
                 raise UsageError(f"{options.method} takes no working size.")
             size = math.inf if options.working_size == "native" else options.working_size
             self.restorer.working_pixels = size**2
-
-    @property
-    def record(self) -> dict[str, str]:
-        """What an output says about how it was made."""
-        return {
+        # What an output says about how it was made.
+        self.record = {
             "Version": __version__,
-            "Method": self.options.method,
+            "Method": "consistent" if options.correction else options.method,
             "Model": self.restorer.model or "none",
-            "Strength": f"{self.options.strength:g}",
-        } | ({"WorkingSize": str(size)} if (size := self.options.working_size) else {})
+            "Strength": f"{options.strength:g}",
+        } | ({"WorkingSize": str(side)} if (side := options.working_size) else {})
 
     def estimate(
         self, rgb: Array, *, alpha: Array | None = None, space: ColourSpace | None = None
@@ -84,14 +80,7 @@ class Enhancer:
         small = shrink(rgb, *self.restorer.working_size(rgb.shape[1], rgb.shape[0]))
         if alpha is not None:
             small = fill_hidden(small, alpha)
-        if space is None:
-            return self.restorer.estimate(small)
-        # Methods know sRGB. Only the change is carried back, so wider colours are not clipped.
-        seen = space.to_srgb(convert_depth(small, np.uint8))
-        wanted = apply_correction(seen, self.restorer.estimate(seen))
-        before, after = (convert_depth(space.from_srgb(x), np.float32) for x in (seen, wanted))
-        source = convert_depth(small, np.float32)
-        return fit_correction(source, source + after - before, PixelRestorer.cell_px)
+        return self.restorer.estimate_in(space, small) if space else self.restorer.estimate(small)
 
     def __call__(
         self,
@@ -122,15 +111,20 @@ class Enhancer:
 
 
 def enhance(
-    rgb: Array, method: str = "fast", strength: float = 1.0, model: StrPath | None = None
+    rgb: Array,
+    method: str = "fast",
+    strength: float = 1.0,
+    model: StrPath | None = None,
+    *,
+    correction: SharedCorrection | None = None,
 ) -> Array:
     """Restore colour and contrast. The same shape and type come back; `rgb` is not changed.
 
     `rgb` is H x W x 3 in sRGB (not OpenCV's BGR): uint8, uint16, or float32 from 0 to 1.
     Grey (H x W) and RGBA work too. `strength` runs from 0 (unchanged) to 1.5, and `model`
-    is a file from `seaglass train`.
+    is a file from `seaglass train`. A set's `correction` takes the place of the method.
     """
-    enhancer = Enhancer(EnhanceOptions(method, strength, model))
+    enhancer = Enhancer(EnhanceOptions(method, strength, model, correction=correction))
     rgb = np.asarray(rgb)
     if rgb.ndim == 2:
         return enhancer(rgb[..., None])[..., 0]

@@ -1,6 +1,7 @@
 """What every enhancement method provides."""
 
 from abc import ABC, abstractmethod
+from typing import Protocol
 
 import numpy as np
 
@@ -8,6 +9,14 @@ from seaglass.core.arrays import Array
 from seaglass.core.errors import UsageError
 from seaglass.core.pixels import convert_depth
 from seaglass.enhancement.correction import Correction, fit_correction
+from seaglass.enhancement.kernel import apply_correction
+
+
+class ColourSpace(Protocol):
+    """How stored numbers that are not sRGB relate to it, on H x W x 3 uint8."""
+
+    def to_srgb(self, rgb: Array) -> Array: ...
+    def from_srgb(self, rgb: Array) -> Array: ...
 
 
 class Restorer(ABC):
@@ -20,6 +29,14 @@ class Restorer(ABC):
     @abstractmethod
     def estimate(self, small: Array) -> Correction:
         """The correction for RGB pixels, of any supported type, at the working size."""
+
+    def estimate_in(self, space: ColourSpace, small: Array) -> Correction:
+        """Methods know sRGB. Only the change is carried back, so wider colours are not clipped."""
+        seen = space.to_srgb(convert_depth(small, np.uint8))
+        wanted = apply_correction(seen, self.estimate(seen))
+        before, after = (convert_depth(space.from_srgb(x), np.float32) for x in (seen, wanted))
+        source = convert_depth(small, np.float32)
+        return fit_correction(source, source + after - before, PixelRestorer.cell_px)
 
 
 class PixelRestorer(Restorer):

@@ -5,19 +5,16 @@ from pathlib import Path
 
 from seaglass.core.errors import FileError, UsageError
 from seaglass.core.files import check_output
-from seaglass.enhancement.enhancer import ColourSpace, Enhancer
+from seaglass.enhancement.enhancer import Enhancer
+from seaglass.enhancement.restorer import ColourSpace
 from seaglass.media.photo import Photo, read_photo, write_photo
 
 
-def enhance_photo(
-    source: Path, target: Path, enhancer: Enhancer, *, overwrite: bool, threads: int | None = None
-) -> None:
+def enhance_photo(source: Path, target: Path, enhancer: Enhancer, *, overwrite: bool) -> None:
     check_output(target, overwrite=overwrite, inputs=[source])
-    photo = read_photo(source)
+    photo = read_photo(source, raw_alike=bool(enhancer.options.correction))
     try:
-        pixels = enhancer(
-            photo.pixels, alpha=photo.alpha, space=space_of(photo), in_place=True, threads=threads
-        )
+        pixels = enhancer(photo.pixels, alpha=photo.alpha, space=space_of(photo), in_place=True)
     except UsageError as error:
         raise FileError(source, str(error)) from error
     metadata = photo.metadata.without_thumbnail().with_record(enhancer.record)

@@ -2,8 +2,9 @@
 
 import os
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from seaglass.core.errors import FileError, UsageError
@@ -19,66 +20,76 @@ class Task:
     target: Path
 
 
-@dataclass(frozen=True)
+@dataclass
+class Folder:
+    """The tasks from one folder into another. Bare names keep a million photos small."""
+
+    source: Path
+    target: Path
+    names: dict[str, str] = field(default_factory=dict)  # input's name: output's name
+
+
+@dataclass
 class Plan:
-    tasks: list[Task]
-    refused: list[FileError]
-    ignored: list[Path]  # files in the folders that are neither photos nor video
+    folders: list[Folder] = field(default_factory=list)
+    refused: list[FileError] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)  # neither photos nor video
+
+    def tasks(self, *, video: bool | None = None) -> Iterator[Task]:
+        """All of them, or only those that are, or are not, videos."""
+        for folder in self.folders:
+            for name, new_name in folder.names.items():
+                source = folder.source / name
+                if video in (None, is_video(source)):
+                    yield Task(source, folder.target / new_name)
 
 
 def plan_outputs(
-    sources: list[Path], output: StrPath, photo_suffix: str | None, video_suffix: str | None = None
+    sources: list[Path],
+    output: StrPath,
+    photo_suffix: str | None,
+    video_suffix: str | None,
+    also_read: Iterable[Path] = (),
 ) -> Plan:
     """One input file goes to the file `output`; anything else to a folder that mirrors it."""
-    folder = Path(output)
-    names_folder = folder.is_dir() or os.fspath(output).endswith(("/", os.sep)) or not folder.suffix
+    place = Path(output)
+    names_folder = place.is_dir() or os.fspath(output).endswith(("/", os.sep)) or not place.suffix
     if len(sources) == 1 and not sources[0].is_dir() and not names_folder:
-        if not is_video(sources[0]):
-            if is_video(folder):
-                raise UsageError(f"{sources[0]}: is not named as a video, so it cannot become one.")
-            writable_format(folder)
-        elif folder.suffix.lower() != LUT_SUFFIX:
-            container_of(folder)
-        return _without_harm_to_inputs(Plan([Task(sources[0], folder)], [], []))
-    if not folder.is_dir() and (folder.exists() or (_is_media(folder) and not names_folder)):
-        raise UsageError(f"{folder}: the output for a folder or several files must be a folder.")
-
+        (source,) = sources
+        if not is_video(source):
+            if is_video(place):
+                raise UsageError(f"{source}: is not named as a video, so it cannot become one.")
+            writable_format(place)
+        elif place.suffix.lower() != LUT_SUFFIX:
+            container_of(place)
+        plan = Plan([Folder(source.parent, place.parent, {source.name: place.name})])
+        return _without_harm_to_inputs(plan, also_read)
+    if not place.is_dir() and (place.exists() or (_is_media(place) and not names_folder)):
+        raise UsageError(f"{place}: the output for a folder or several files must be a folder.")
     if video_suffix:
         container_of(Path(f"name{video_suffix}"))
 
-    def new_suffix(source: Path) -> str | None:
-        if is_video(source):
+    def new_suffix(name: str) -> str | None:
+        if is_video(source := Path(name)):
             return _new_video_suffix(source, video_suffix)
         return _new_photo_suffix(source, photo_suffix)
 
-    plan = Plan([], [], [])
-    wanted = list(_mirrored(sources, folder, plan))
-    # Disks that ignore case or accents' encoding would otherwise merge two names.
-    taken: set[str] = set()
-    targets = {}
-    # Files that keep their name choose first, so that a.dng never takes a.tif's.
-    for source, mirror in sorted(wanted, key=lambda pair: bool(new_suffix(pair[0]))):
-        suffix = new_suffix(source)
-        target = mirror.with_suffix(suffix) if suffix else mirror
-        if suffix and _folded(target) in taken:
-            target = mirror.with_name(mirror.name + suffix)
-        stem, copy = target.stem, 1
-        while _folded(target) in taken:
-            copy += 1
-            target = target.with_stem(f"{stem}-{copy}")
-        taken.add(_folded(target))
-        targets[source] = target
-    plan.tasks.extend(Task(source, targets[source]) for source, _ in wanted)
-    return _without_harm_to_inputs(plan)
+    plan = list_inputs(sources, place)
+    merging = defaultdict(list)
+    for folder in plan.folders:
+        merging[_folded(str(folder.target))].append(folder)
+    for folders in merging.values():
+        _name_apart(folders, new_suffix)
+    return _without_harm_to_inputs(plan, also_read)
 
 
-def _mirrored(sources: list[Path], output: Path, plan: Plan) -> Iterator[tuple[Path, Path]]:
-    """(source, the same name below `output`), with the tree below the inputs' common folder."""
+def list_inputs(sources: list[Path], output: Path) -> Plan:
+    """Each file under its own name in `output`, with the tree below the inputs' common folder."""
     whole = {Path(os.path.abspath(source)): source for source in sources}
     homes = [path if path.is_dir() else path.parent for path in whole if os.path.exists(path)]
     same_disk = len({home.anchor for home in homes}) == 1
     root = Path(os.path.commonpath(homes)) if same_disk else None
-    seen: set[Path] = set()
+    plan, folders = Plan(), dict[str, Folder]()
     for absolute, source in whole.items():
         if not os.path.exists(source):
             plan.refused.append(FileError(source, "does not exist."))
@@ -89,14 +100,36 @@ def _mirrored(sources: list[Path], output: Path, plan: Plan) -> Iterator[tuple[P
             if isinstance(path, FileError):
                 plan.refused.append(path)
             elif path != source and not _is_media(path):
-                plan.ignored.append(path)
+                plan.ignored.append(str(path))
             else:
                 found_any = True
-                if (mirror := output / place / path.relative_to(source)) not in seen:
-                    seen.add(mirror)
-                    yield path, mirror
+                if (home := os.path.abspath(path.parent)) not in folders:
+                    mirror = output / place / path.relative_to(source)
+                    folders[home] = Folder(path.parent, mirror.parent)
+                folders[home].names[path.name] = path.name
         if not found_any:
             plan.refused.append(FileError(source, "holds no photos or video."))
+    plan.folders = list(folders.values())
+    return plan
+
+
+def _name_apart(folders: list[Folder], new_suffix: Callable[[str], str | None]) -> None:
+    """Disks that ignore case or accents' encoding would otherwise merge two names."""
+    taken: set[str] = set()
+    # Files that keep their name choose first, so that a.dng never takes a.tif's.
+    for renaming in (False, True):
+        for folder, name in ((each, name) for each in folders for name in each.names):
+            if bool(suffix := new_suffix(name)) != renaming:
+                continue
+            target = Path(name).stem + suffix if suffix else name
+            if suffix and _folded(target) in taken:
+                target = name + suffix
+            (stem, _, ending), copy = target.rpartition("."), 1
+            while _folded(target) in taken:
+                copy += 1
+                target = f"{stem}-{copy}.{ending}"
+            taken.add(_folded(target))
+            folder.names[name] = target
 
 
 def _is_media(path: Path) -> bool:
@@ -116,26 +149,28 @@ def _new_photo_suffix(source: Path, photo_suffix: str | None) -> str | None:
     return ".tif" if kind is None or kind is RAW else None
 
 
-def _folded(path: Path) -> str:
-    return unicodedata.normalize("NFC", str(path)).casefold()
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
-def _without_harm_to_inputs(plan: Plan) -> Plan:
-    """Refuse each task whose target is any task's input, under whatever name or link."""
+def _without_harm_to_inputs(plan: Plan, also_read: Iterable[Path]) -> Plan:
+    """Refuse each task whose target is any input, under whatever name or link."""
 
-    def identity(path: Path) -> tuple[int, int] | None:
+    def identity(path: Path) -> int | None:
         try:
             status = path.stat()
         except OSError:
             return None
-        return status.st_dev, status.st_ino
+        return status.st_ino << 64 | status.st_dev
 
-    inputs = {identity(task.source) for task in plan.tasks} - {None}
-    safe = []
-    for task in plan.tasks:
-        if identity(task.target) in inputs:
-            cause = f"its output, {task.target}, is an input. Choose another output."
-            plan.refused.append(FileError(task.source, cause))
-        else:
-            safe.append(task)
-    return Plan(safe, plan.refused, plan.ignored)
+    inputs = {identity(task.source) for task in plan.tasks()}
+    inputs.update(map(identity, also_read))
+    inputs.discard(None)
+    for folder in plan.folders:
+        for name in [
+            n for n, new in folder.names.items() if identity(folder.target / new) in inputs
+        ]:
+            target = folder.target / folder.names.pop(name)
+            cause = f"its output, {target}, is an input. Choose another output."
+            plan.refused.append(FileError(folder.source / name, cause))
+    return plan

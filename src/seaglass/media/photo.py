@@ -53,8 +53,11 @@ def format_of(path: Path) -> PhotoFormat | None:
     return next((kind for kind in FORMATS if path.suffix.lower() in kind.suffixes), None)
 
 
-def read_photo(path: StrPath) -> Photo:
-    """Read by content, whatever the suffix says. Pixels come as stored, not turned."""
+def read_photo(path: StrPath, *, raw_alike: bool = False) -> Photo:
+    """Read by content, whatever the suffix says. Pixels come as stored, not turned.
+
+    With `raw_alike`, camera RAW gets no white balance or brightness of its own.
+    """
     path = Path(path)
     content = read_limited(path, MAX_PHOTO_BYTES)
     signed = (k for k in FORMATS if k.signature and re.match(k.signature, content, re.DOTALL))
@@ -63,7 +66,7 @@ def read_photo(path: StrPath) -> Photo:
         raise FileError(path, "is not a JPEG, PNG, TIFF, WebP, HEIC or camera RAW picture.")
     codec = kind.codec
     try:
-        photo: Photo = codec.decode(content)
+        photo: Photo = codec.decode(content, raw_alike) if kind is RAW else codec.decode(content)
     except (Unsupported, MissingExtraError) as error:
         raise FileError(path, _sentence(error)) from error
     except MemoryError as error:

@@ -1,9 +1,12 @@
 """A photo in memory: pixels exactly as stored, and what must travel with them."""
 
+import struct
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
+from PIL import ExifTags, Image
 
 from seaglass.core.arrays import Array
 from seaglass.core.limits import MAX_PHOTO_PIXELS
@@ -33,6 +36,17 @@ class Photo:
         if channels.shape[2] % 2:
             return cls(np.ascontiguousarray(channels), None, metadata, subsampling)
         return cls(channels[..., :-1].copy(), channels[..., -1].copy(), metadata, subsampling)
+
+    def upright(self, values: Array) -> Array:
+        """Anything laid out like the pixels, turned and mirrored as a viewer shows them."""
+        exif = Image.Exif()
+        with suppress(SyntaxError, struct.error):  # viewers ignore damaged tags too
+            exif.load(self.metadata.exif or b"")
+        orientation = exif.get(ExifTags.Base.Orientation)
+        if orientation in (5, 6, 7, 8):
+            values = values.swapaxes(0, 1)
+        rows, columns = (-1 if orientation in k else 1 for k in ((3, 4, 7, 8), (2, 3, 6, 7)))
+        return values[::rows, ::columns]
 
     def channels(self) -> Array:
         return self.pixels if self.alpha is None else np.dstack([self.pixels, self.alpha])

@@ -16,7 +16,8 @@ _ORIENTATION_OF_FLIP = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}
 _CR3_DIRECTORIES = {b"CMT2": ExifTags.IFD.Exif, b"CMT4": ExifTags.IFD.GPSInfo}
 
 
-def decode(content: bytes) -> Photo:
+def decode(content: bytes, alike: bool = False) -> Photo:
+    """`alike` develops for daylight at a fixed brightness, as every photo of a set must be."""
     # LibRaw's OpenMP threads would otherwise spin while they wait, and slow the other photos.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     rawpy = import_extra("rawpy", "raw", "Camera RAW")
@@ -24,7 +25,8 @@ def decode(content: bytes) -> Photo:
         check_size(raw.sizes.raw_width, raw.sizes.raw_height)
         orientation = _ORIENTATION_OF_FLIP.get(raw.sizes.flip, 1)
         pixels = raw.postprocess(
-            use_camera_wb=True,
+            use_camera_wb=not alike,
+            no_auto_bright=alike,
             output_bps=16,
             gamma=(2.4, 12.92),
             user_flip=0,
