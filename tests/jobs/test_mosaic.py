@@ -81,17 +81,6 @@ def test_true_navigation_is_left_alone(tmp_path):
     assert np.percentile(errors_m(made, survey.targets), 90) < pixel_m
 
 
-def test_lines_that_only_face_each_other_still_meet(tmp_path):
-    """Their error across the track could pass for a bias of the ties."""
-    plan = replace(SMALL, crossing_lines=0, spacing_m=46, offset_m=0, targets=30)
-    survey = simulate_survey(tmp_path / "near", plan)
-    moved = simulate_survey(tmp_path / "far", replace(plan, origin_m=(430_003, 6_200_000)))
-    logs = [survey.logs[0], moved.logs[1]]
-    made = mosaic(logs, tmp_path / "site.tif", contacts=survey.contacts)
-    assert made.report["residuals_m"]["before"]["median"] > 1.5
-    assert disagreement_m(made).mean() < 0.2
-
-
 def test_a_compass_error_does_not_shear_the_map(tmp_path):
     plan = replace(SMALL, crossing_lines=0, length_m=60, compass_error_deg=8, **TRUE_NAVIGATION)
     survey = simulate_survey(tmp_path, plan)

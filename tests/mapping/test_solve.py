@@ -89,6 +89,13 @@ def test_a_bias_towards_the_sonar_does_not_add_up_across_a_wide_survey():
     assert np.abs(shifts_m(lines, solve(lines, ties, CELL_M))).max() < 0.1
 
 
+def test_errors_that_grow_across_the_survey_are_not_taken_for_that_bias():
+    lines = [northward(index, (1.5 * index, 0)) for index in range(6)]
+    ties = ties_of(lines, pairwise(range(6)))
+    points = tie_points(ties, solve(lines, ties, CELL_M).corrections)
+    assert np.abs(np.diff(points, axis=1).mean(axis=0)).max() < 0.1
+
+
 def test_a_pass_split_over_two_logs_stays_joined():
     lines = [
         northward(0),

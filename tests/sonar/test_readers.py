@@ -4,6 +4,7 @@ import warnings
 import numpy as np
 import pytest
 import pyxtf
+import sllib
 from support import logs
 from support.logs import FORMATS, Pings, write
 
@@ -193,6 +194,27 @@ def test_xtf_agrees_with_pyxtf(tmp_path):
 @pytest.mark.parametrize("name", ["logs/wreck.xtf", "survey/line170.xtf"])
 def test_real_xtf_agrees_with_pyxtf(real_data, name):
     assert_agrees_with_pyxtf(real_data / "sonar" / name)
+
+
+def assert_agrees_with_sllib(path, channel, beam, half=slice(None)):
+    with path.open("rb") as file:
+        frames = [frame for frame in sllib.Reader(file) if frame.channel == beam]
+    frames = [frame for frame in frames if len(frame.packet) == frame.packetsize]
+    np.testing.assert_array_equal(everything(channel), [list(own.packet)[half] for own in frames])
+    theirs = [(own.longitude, own.latitude, own.water_depth_m) for own in frames]
+    np.testing.assert_allclose(channel.pings[["x", "y", "altitude_m"]].tolist(), theirs, 0, 1e-6)
+
+
+@pytest.mark.parametrize("name", ["a.sl2", "a.sl3"])
+def test_lowrance_agrees_with_sllib(tmp_path, name):
+    path = write(tmp_path / name, *FORMATS[name](PINGS))
+    assert_agrees_with_sllib(path, read_log(path).channels[1], 5, slice(PINGS.samples, None))
+
+
+def test_real_lowrance_agrees_with_sllib(real_data):
+    path = real_data / "sonar/logs/lowrance.sl2"
+    for channel, beam in zip(read_log(path).channels, (0, 2), strict=True):
+        assert_agrees_with_sllib(path, channel, beam)
 
 
 @pytest.mark.parametrize(

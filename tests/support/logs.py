@@ -125,8 +125,9 @@ def lowrance(pings, version=2):
         else:
             sizes = (8, "<H2xH2xIff", 168 + len(row), 5, index, -feet, feet)
             rest = (40, "<iH2xfB", START_S, len(row), depth_ft, 3), (92, "<ii12xfH6xI", *place)
-        records.append(pack(144 if version == 2 else 168, sizes, *rest) + row)
-    return struct.pack("<HHHH", version, 0, 3200, 0), records
+        offset = (0, "<I", 8 + sum(map(len, records)))
+        records.append(pack(144 if version == 2 else 168, offset, sizes, *rest) + row)
+    return struct.pack("<HHHH", version, 2, 3200, 0), records
 
 
 def son(pings, beam=2):

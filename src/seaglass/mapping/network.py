@@ -15,7 +15,7 @@ from seaglass.sonar.navigation import axes
 _KNOT_PX = 2 * TIE_CELL_PX
 _MEMORY_RANGES = 4  # how long an error of navigation lasts
 # Any looser, and the look bias takes up real errors where lines only ever face each other.
-_LOOK_BIAS_PX = 0.15
+_LOOK_BIAS_PX = 0.05
 
 
 @dataclass(frozen=True)
