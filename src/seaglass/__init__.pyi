@@ -20,9 +20,13 @@ from .jobs.match import match_files as match_files
 from .jobs.mosaic import mosaic as mosaic
 from .jobs.mosaic import open_survey as open_survey
 from .jobs.set_anchor import Anchor as Anchor
+from .jobs.paper_tables import paper_tables as paper_tables
+from .jobs.stylize import stylize as stylize
+from .jobs.stylize import stylize_file as stylize_file
 from .jobs.waterfall import waterfall as waterfall
 from .matching.result import Match as Match
 from .media.video.formats import VideoOptions as VideoOptions
+from .style.options import StyleOptions as StyleOptions
 from .training.fast import train_fast as train_fast
 from .training.scnet import train_scnet as train_scnet
 from .training.tfeat import train_tfeat as train_tfeat

@@ -14,6 +14,7 @@ COMMANDS = {
     "demo": "make sample inputs, run both halves, and say what to open",
     "enhance": "restore colour and contrast in photos and video",
     "match": "register two side-scan images of the same seabed",
+    "stylize": "restyle a side-scan image after an optical texture",
     "info": "say what a sonar log holds",
     "waterfall": "draw a sonar log, ping by ping",
     "mosaic": "turn side-scan logs into a map in which the passes line up",

@@ -6,9 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from seaglass.cli.console import add_overwrite, print_json, progress_bars, say
+from seaglass.cli.stylize import add_style_options, print_styles, style_options
 from seaglass.core.errors import UsageError
 from seaglass.matching.methods import METHODS
 from seaglass.matching.pose import Prior, through, turn
+from seaglass.matching.tfeat import PUBLISHED
+from seaglass.style.result import Restyled
 
 _NEAR_PX = 50.0
 
@@ -17,6 +20,11 @@ def add_method(parser: argparse.ArgumentParser) -> None:
     summaries = "; ".join(f"{name}: {method.summary}" for name, method in METHODS.items())
     parser.add_argument(
         "--method", choices=METHODS, default="dense", help=f"{summaries} (default: dense)"
+    )
+    parser.add_argument(
+        "--model",
+        metavar="MODEL",
+        help=f"for TFeat: your own .onnx, or published weights as a file or as {PUBLISHED}",
     )
 
 
@@ -31,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--mask-a", type=Path, metavar="IMAGE", help="black where A is to be ignored")
     add("--mask-b", type=Path, metavar="IMAGE", help="black where B is to be ignored")
     add_overwrite(parser)
+    add_style_options(parser, "none")
     add = parser.add_argument_group("rough pose, if known; other poses are refused").add_argument
     add("--turn", type=float, metavar="DEG", help="B shows A turned clockwise by this much")
     add("--max-turn", type=float, metavar="DEG", help="how far off --turn may be (default: 10)")
@@ -72,6 +81,7 @@ def _prior(args: argparse.Namespace) -> Prior | None:
 def run(args: argparse.Namespace) -> int:
     from seaglass.jobs.match import match_files
 
+    votes: list[Restyled] = []
     with progress_bars() as progress:
         found = match_files(
             args.a,
@@ -81,14 +91,23 @@ def run(args: argparse.Namespace) -> int:
             mask_a=args.mask_a,
             mask_b=args.mask_b,
             prior=_prior(args),
+            model=args.model,
+            style=args.style,
+            style_options=style_options(args),
+            on_vote=votes.append,
             plot=args.plot,
             warp=args.warp,
             overwrite=args.overwrite,
             progress=progress,
         )
+    styles = votes[0].summary() if votes else {}
+    if styles and len(styles["styles"]) > 1:
+        say(f"The vote chose {styles['style']}.")
+        if not args.json:
+            print_styles(styles["styles"])
     say(f"{args.a} and {args.b}: {found.describe()}")
     if args.warp and not found:
         say(f"{args.warp} was not written.")
     if args.json:
-        print_json(found.summary())
+        print_json(styles | found.summary())
     return 0 if found else 1

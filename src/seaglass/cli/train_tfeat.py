@@ -13,9 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--margin", type=float, default=1.0, help="of the margin loss (default: %(default)s)")
     add(
         "--negatives",
-        choices=["hard", "hardest", "random"],
+        choices=["hard", "random"],
         default="hard",
-        help="all in the batch that come too near, the nearest, or any one (default: %(default)s)",
+        help="all in the batch that come too near, or any one (default: %(default)s)",
     )
     add("--no-anchor-swap", action="store_true", help="measure negatives from the anchor alone")
     shared.add_training_options(parser)

@@ -14,11 +14,13 @@ from seaglass.core.errors import FileError
 from seaglass.core.files import StrPath, check_output
 from seaglass.core.folders import files_below
 from seaglass.core.progress import Progress, silent
-from seaglass.jobs.match import load_strength, match
-from seaglass.matching.methods import method_named
+from seaglass.jobs.sonar_inputs import load_strength, paths_among
+from seaglass.jobs.stylize import Styles, listed, stylize_pair
+from seaglass.matching.methods import Images, method_named, register
 from seaglass.media.photo import format_of
 from seaglass.media.tables import read_table, write_table
 from seaglass.metrics.registration import PairScore, summarise
+from seaglass.style.options import StyleOptions
 
 _TIE_COLUMNS = "x_a", "y_a", "x_b", "y_b"
 _PARTS = {"a": "_a.png", "b": "_b.png", "ties": "_ties.csv"}
@@ -46,21 +48,32 @@ def evaluate_match(
     folder: StrPath,
     method: str = "dense",
     *,
+    model: StrPath | None = None,
+    style: Styles | None = None,
+    style_options: StyleOptions | None = None,
     output: StrPath | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> MatchEvaluation:
-    """Match each NAME_a and NAME_b, and compare with NAME_ties.csv. `output` gets a row a pair."""
-    method_named(method)
+    """Match each NAME_a and NAME_b, and compare with NAME_ties.csv. `output` gets a row a pair.
+
+    The times leave out any restyling.
+    """
+    method_named(method, model)
     pairs = find_pairs(Path(folder))
     if output is not None:
         inputs = [path for pair in pairs for path in (pair.a, pair.b, pair.ties)]
+        inputs += paths_among([model, *listed(style)])
         check_output(Path(output), overwrite=overwrite, inputs=inputs)
     scores: list[PairScore] = []
     for pair, ties in [(pair, read_ties(pair.ties)) for pair in pairs]:
         progress("matching", len(scores), len(pairs))
         a, b = load_strength(pair.a), load_strength(pair.b)
-        scores.append(score_pair(pair.name, a, b, ties, method))
+        restyled = None
+        if style is not None:
+            styled_a, styled_b = stylize_pair(a, b, style, style_options, progress)
+            restyled = styled_a.image, styled_b.image
+        scores.append(score_pair(pair.name, a, b, ties, method, model=model, restyled=restyled))
     progress("matching", len(pairs), len(pairs))
     if output is not None:
         rows = [score.summary() for score in scores]
@@ -70,10 +83,19 @@ def evaluate_match(
     return MatchEvaluation(method, scores)
 
 
-def score_pair(name: str, a: Array, b: Array, ties: Array, method: str = "dense") -> PairScore:
+def score_pair(
+    name: str,
+    a: Array,
+    b: Array,
+    ties: Array,
+    method: str = "dense",
+    *,
+    model: StrPath | None = None,
+    restyled: Images | None = None,
+) -> PairScore:
     """`ties` is N x 4: a point of A, then its true place in B."""
     start = time.perf_counter()
-    found = match(a, b, method)
+    found = register(a, b, method, model=model, restyled=restyled)
     seconds = time.perf_counter() - start
     placed = found.a_to_b(ties[:, :2]) if found else np.inf
     errors_px = np.linalg.norm(placed - ties[:, 2:], axis=1)

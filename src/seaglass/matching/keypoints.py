@@ -1,6 +1,6 @@
 """Keypoints paired by cross-check and RANSAC, for any detector and any descriptor."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -47,6 +47,14 @@ class Paired:
     tried: int  # pairs that passed the cross-check
 
 
+# Gives its likeliest pairing first, and does the work for another only when asked for it.
+Pairer = Callable[[Scene, Scene, Prior | None], Iterator[Paired]]
+
+
+def pairer_of(features: Features) -> Pairer:
+    return lambda a, b, prior: filter(None, [pair_keypoints(a, b, features, prior)])
+
+
 def pair_keypoints(
     a: Scene,
     b: Scene,
@@ -60,29 +68,40 @@ def pair_keypoints(
     smaller, larger = sorted([a.usable.size, b.usable.size])
     shrink = max(1.0, np.sqrt(max(smaller, larger / 4) / most_pixels))
     # Descriptors are not mirror-proof, so a mirrored prior has to flip the image itself.
-    flip = prior is not None and bool(np.linalg.det(prior.affine[:, :2]) < 0)
+    flip = _mirrors(prior)
     points_a, rows_a = _extract(a, features, shrink, most_keypoints, flip=False)
     points_b, rows_b = _extract(b, features, shrink, most_keypoints, flip=flip)
     if min(len(points_a), len(points_b)) < 4:
         return None
-    mutual, partners = _cross_check(rows_a, rows_b)
-    points_a, points_b = points_a[mutual], points_b[partners]
+    mutual, partners = cross_check(rows_a, rows_b)
+    return consensus(a, b, points_a[mutual], points_b[partners], prior, TOLERANCE_PX * shrink)
+
+
+def consensus(
+    a: Scene, b: Scene, points_a: Array, points_b: Array, prior: Prior | None, tolerance_px: float
+) -> Paired | None:
+    """The pairs of points that agree on one affine map, by RANSAC, if that map is possible."""
+    tried = len(points_a)
     if prior is not None and prior.max_shift_px is not None:
         near = prior.shifts(points_a, points_b) <= prior.max_shift_px
         points_a, points_b = points_a[near], points_b[near]
     if len(points_a) < 4:
         return None
     affine, agree = cv2.estimateAffine2D(
-        points_a, points_b, ransacReprojThreshold=TOLERANCE_PX * shrink, maxIters=10_000
+        points_a, points_b, ransacReprojThreshold=tolerance_px, maxIters=10_000
     )
-    if affine is None or not is_plausible(affine, mirrored=flip):
+    if affine is None or not is_plausible(affine, mirrored=_mirrors(prior)):
         return None
     inliers = agree.ravel() > 0
     guess = Guess(affine, np.median(points_a[inliers], axis=0), first_step(a, b, scale_of(affine)))
-    return Paired(points_a[inliers], points_b[inliers], guess, len(mutual))
+    return Paired(points_a[inliers], points_b[inliers], guess, tried)
 
 
-def _cross_check(rows_a: Array, rows_b: Array) -> tuple[Array, Array]:
+def _mirrors(prior: Prior | None) -> bool:
+    return prior is not None and bool(np.linalg.det(prior.affine[:, :2]) < 0)
+
+
+def cross_check(rows_a: Array, rows_b: Array) -> tuple[Array, Array]:
     """Indices of the rows that are each other's nearest, by matrix products."""
     if rows_a.dtype == np.uint8:
         rows_a, rows_b = (np.unpackbits(x, axis=1).astype(np.float32) for x in (rows_a, rows_b))

@@ -1,47 +1,68 @@
 """The table of matching methods, and the call that runs one on two arrays."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from seaglass.core.arrays import Array
 from seaglass.core.errors import UsageError
+from seaglass.core.files import StrPath
 from seaglass.core.progress import Progress, silent
 from seaglass.matching.dense import match_dense
-from seaglass.matching.keypoints import BRISK, SIFT
+from seaglass.matching.keypoints import BRISK, SIFT, Pairer, pairer_of
 from seaglass.matching.overlays import rigid_shift, shared_overlay
+from seaglass.matching.patches import sonar_brisk, sonar_sift
 from seaglass.matching.pose import Prior
 from seaglass.matching.result import Finding, Match
 from seaglass.matching.scene import Scene
 from seaglass.matching.sparse import match_keypoints
+from seaglass.matching.tfeat import load_descriptor
+from seaglass.matching.tfeat_search import TFeatPairer
 
 SMALLEST_PX = 48
 MOST_PIXELS = 250_000_000
 _MOST_OVERLAYS = 3  # masked out one after another
 
 Images = tuple[Array, Array]
+Scenes = tuple[Scene, Scene]
 Masks = tuple[Array | None, Array | None]
 
 
 @dataclass(frozen=True)
 class Method:
     summary: str
-    run: Callable[[Scene, Scene, Prior | None, Progress], Finding | str]  # or why it found none
+    pairer: Pairer | None = None  # of its keypoints, if it has any
+
+    def run(
+        self, scenes: Scenes, searched: Scenes, prior: Prior | None, progress: Progress
+    ) -> Finding | str:
+        """The match, or why none was found. `searched` is `scenes`, or those restyled."""
+        if self.pairer is None:
+            return match_dense(*searched, prior, progress)
+        return match_keypoints(self.pairer(*searched, prior), *scenes, prior, progress)
 
 
 METHODS = {
-    "dense": Method("correlates areas of seabed; works from either side", match_dense),
-    "sift": Method("SIFT keypoints", partial(match_keypoints, SIFT)),
-    "brisk": Method("BRISK keypoints", partial(match_keypoints, BRISK)),
+    "dense": Method("correlates areas of seabed; works from either side"),
+    "sift": Method("SIFT keypoints", pairer_of(SIFT)),
+    "brisk": Method("BRISK keypoints", pairer_of(BRISK)),
+    "sift-tfeat": Method("SIFT keypoints, learned descriptor", TFeatPairer(SIFT, sonar_sift)),
+    "brisk-tfeat": Method("BRISK keypoints, learned descriptor", TFeatPairer(BRISK, sonar_brisk)),
 }
 
 
-def method_named(name: str) -> Method:
+def method_named(name: str, model: StrPath | None = None) -> Method:
+    """`model` replaces the shipped TFeat: an ONNX file, published weights, or their hub name."""
     if name not in METHODS:
         raise UsageError(f"unknown method {name!r}. Choose from {', '.join(METHODS)}.")
-    return METHODS[name]
+    method = METHODS[name]
+    if model is None:
+        return method
+    if not isinstance(method.pairer, TFeatPairer):
+        raise UsageError(f"{name} takes no model. Use sift-tfeat or brisk-tfeat.")
+    return replace(method, pairer=replace(method.pairer, descriptor=load_descriptor(model)))
 
 
 def register(
@@ -52,13 +73,19 @@ def register(
     mask_a: Array | None = None,
     mask_b: Array | None = None,
     prior: Prior | None = None,
+    model: StrPath | None = None,
+    restyled: Images | None = None,
     progress: Progress = silent,
 ) -> Match:
-    """Match two 2-D images of echo strength. NaN, and zero in a mask, mark what to ignore."""
-    chosen = method_named(method)
+    """Match two 2-D images of echo strength. NaN, and zero in a mask, mark what to ignore.
+
+    `restyled` is the same two in another style, to be searched in their place.
+    """
+    chosen = method_named(method, model)
     _check("A", a, mask_a)
     _check("B", b, mask_b)
-    outcome = _run_without_overlays(chosen, (a, b), (mask_a, mask_b), prior, progress)
+    run = partial(_run, chosen, (a, b), restyled, prior, progress)
+    outcome = _run_without_overlays(run, (a, b), (mask_a, mask_b))
     if isinstance(outcome, str):
         return Match(method, a.shape, b.shape, outcome)
     return Match(method, a.shape, b.shape, **vars(outcome))
@@ -76,7 +103,7 @@ def _check(name: str, image: Array, mask: Array | None) -> None:
 
 
 def _run_without_overlays(
-    method: Method, images: Images, masks: Masks, prior: Prior | None, progress: Progress
+    run: Callable[[Masks], Finding | str], images: Images, masks: Masks
 ) -> Finding | str:
     """Screenshots have labels in one place. Any that moved show up as a match, and go in turn."""
     shift_px, overlaid = np.zeros(2, int), []
@@ -85,7 +112,7 @@ def _run_without_overlays(
         if drawn:
             masks = _without(masks[0], drawn[0]), _without(masks[1], drawn[1])
             overlaid.append(shift_px.tolist())
-        outcome = _run(method, images, masks, prior, progress)
+        outcome = run(masks)
         if isinstance(outcome, str):
             return outcome
         rigid = rigid_shift(outcome.points_a, outcome.points_b)
@@ -107,7 +134,12 @@ def _without(mask: Array | None, drawn: Array) -> Array:
 
 
 def _run(
-    method: Method, images: Images, masks: Masks, prior: Prior | None, progress: Progress
+    method: Method,
+    images: Images,
+    restyled: Images | None,
+    prior: Prior | None,
+    progress: Progress,
+    masks: Masks,
 ) -> Finding | str:
     scenes = []
     for name, image, mask in zip("AB", images, masks, strict=True):
@@ -117,4 +149,6 @@ def _run(
         scenes.append(Scene(image, mask))
         if scenes[-1].area < SMALLEST_PX**2:
             return f"{name} is blank: nearly all of it is uniform, masked or missing."
-    return method.run(scenes[0], scenes[1], prior, progress)
+    a, b = scenes
+    searched = (Scene(restyled[0], a.usable), Scene(restyled[1], b.usable)) if restyled else (a, b)
+    return method.run((a, b), searched, prior, progress)

@@ -64,6 +64,8 @@ class Despeckled:
         level = float(amplitude.sum() / max(usable.sum(), 1))
         logged = np.log1p(amplitude / (0.3 * level + 1e-30))
         band = local_mean(logged, _SPECKLE_SAMPLES) - local_mean(logged, _GAIN_SAMPLES)
+        for axis in 0, 1:  # stripes, from the gain of a ping or of a range
+            band -= usable * band.sum(axis, keepdims=True) / (usable.sum(axis, keepdims=True) + 16)
         power = local_mean(band * band, _CONTRAST_SAMPLES)
         values = np.clip(band / np.sqrt(power + (0.05 * power.mean() + 1e-12)), -4, 4)
         return cls(values, usable, np.divide(scene.shape, usable.shape)[::-1])

@@ -1,10 +1,12 @@
 """The methods whose inliers are keypoints."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from seaglass.core.progress import Progress
 from seaglass.matching.blocks import CELL
-from seaglass.matching.keypoints import TOLERANCE_PX, Features, pair_keypoints
+from seaglass.matching.keypoints import TOLERANCE_PX, Paired
 from seaglass.matching.pose import Prior
 from seaglass.matching.result import Finding
 from seaglass.matching.scene import Scene
@@ -15,13 +17,22 @@ _FEWEST_INLIERS = 6
 
 
 def match_keypoints(
-    features: Features, a: Scene, b: Scene, prior: Prior | None, progress: Progress
+    pairings: Iterator[Paired], a: Scene, b: Scene, prior: Prior | None, progress: Progress
 ) -> Finding | str:
     """Cross-check and RANSAC. Speckle gives inliers by chance, so the seabed must agree too."""
     progress("searching", 0, None)
-    paired = pair_keypoints(a, b, features, prior)
-    if paired is None or len(paired.points_a) < _FEWEST_INLIERS:
-        return "too few keypoints agree on a possible pose."
+    refusal = ""
+    for paired in pairings:
+        progress("searching", 0, None)
+        if len(paired.points_a) >= _FEWEST_INLIERS:
+            outcome = _checked(paired, a, b, prior)
+            if isinstance(outcome, Finding) or outcome == MIRRORED:
+                return outcome
+            refusal = refusal or outcome
+    return refusal or "too few keypoints agree on a possible pose."
+
+
+def _checked(paired: Paired, a: Scene, b: Scene, prior: Prior | None) -> Finding | str:
     points_a, points_b, guess = paired.points_a, paired.points_b, paired.guess
     if prior and not prior.allows(points_a, points_b, guess.affine):
         return "the keypoints agree on a pose that is not near the given one."

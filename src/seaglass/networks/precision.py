@@ -1,6 +1,16 @@
-"""Runs networks in bfloat16 where that is quicker."""
+"""Where a network runs, and in what precision."""
 
 import torch
+
+from seaglass.core.errors import UsageError
+
+
+def device_named(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name.startswith("cuda") and not torch.cuda.is_available():
+        raise UsageError("this torch finds no CUDA device. Use --device cpu.")
+    return torch.device(name)
 
 
 def quick_precision(device: torch.device) -> torch.autocast:

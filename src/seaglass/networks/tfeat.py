@@ -1,6 +1,12 @@
 """TFeat (Balntas et al., BMVC 2016): a 32 x 32 grey patch to 128 numbers."""
 
+from pathlib import Path
+
 from torch import Tensor, nn
+
+from seaglass.core.arrays import Array
+from seaglass.core.errors import FileError
+from seaglass.networks.backbones import read_weights
 
 
 class TFeat(nn.Module):
@@ -22,3 +28,12 @@ class TFeat(nn.Module):
     def forward(self, patches: Tensor) -> Tensor:
         """N x 1 x 32 x 32, in any unit, to N x 128 from -1 to 1. Compare by Euclidean distance."""
         return self.descr(self.features(patches).flatten(1))
+
+
+def read_published(path: Path) -> dict[str, Array]:
+    """The authors' weights, from their torch file or from safetensors."""
+    weights = read_weights(path)
+    shapes = {name: values.shape for name, values in TFeat().state_dict().items()}
+    if {name: values.shape for name, values in weights.items()} != shapes:
+        raise FileError(path, "does not hold the weights of TFeat.")
+    return {name: values.detach().contiguous().numpy() for name, values in weights.items()}

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from seaglass.core.errors import FileError, SeaglassError, UsageError
 from seaglass.core.files import whole_file
 from seaglass.core.progress import Progress, silent
+from seaglass.networks.precision import device_named
 from seaglass.training.muon import Muon
 
 CHECKPOINT_VERSION = 1
@@ -92,7 +93,7 @@ def fit(
     `settings` names all else that decides the result, so that no run resumes as another.
     Each step draws from its own seed, so a resumed run ends as an unbroken one does.
     """
-    network = network.to(_device(session.device)).train()
+    network = network.to(device_named(session.device)).train()
     average = copy.deepcopy(network).eval().requires_grad_(False)
     optimisers = _optimisers(network, schedule)
     parts: dict[str, Any] = {"network": network, "average": average, **optimisers}
@@ -139,14 +140,6 @@ def _optimisers(network: nn.Module, schedule: Schedule) -> dict[str, torch.optim
     return (
         {"adam": adam, "muon": Muon(kernels, schedule.weight_decay)} if kernels else {"adam": adam}
     )
-
-
-def _device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name.startswith("cuda") and not torch.cuda.is_available():
-        raise UsageError("this torch finds no CUDA device. Use --device cpu.")
-    return torch.device(name)
 
 
 def _restore(checkpoint: Path, identity: Mapping[str, object], parts: Mapping[str, Any]) -> int:

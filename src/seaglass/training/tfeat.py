@@ -23,7 +23,7 @@ from seaglass.training.pairs import MAX_SET_BYTES
 from seaglass.training.run import Run
 from seaglass.training.tfeat_objective import TFeatObjective, TripletLoss
 
-FROM_SCRATCH = Schedule(steps=9000, batch=256, learning_rate=1e-3, weight_decay=0.05, muon=True)
+FROM_SCRATCH = Schedule(steps=8000, batch=256, learning_rate=1e-3, weight_decay=0.05, muon=True)
 FINE_TUNING = replace(FROM_SCRATCH, steps=1000, learning_rate=3e-4)
 HOLD_OUT_EVERY = 5
 _SMALLEST_PX = 64
@@ -49,7 +49,7 @@ def train_tfeat(
     if schedule.batch < 16:
         raise UsageError("the batch must be at least 16, since it also supplies the negatives.")
     run = Run("tfeat", output, start_from, schedule, session or Session(), terms)
-    network = run.network(TFeat)
+    network = run.network(TFeat).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     images = _read_images(data, run.session.progress) if data else []
     held_out = images[HOLD_OUT_EVERY - 1 :: HOLD_OUT_EVERY]
     training = [image for count, image in enumerate(images, 1) if count % HOLD_OUT_EVERY]

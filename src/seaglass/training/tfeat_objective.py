@@ -20,7 +20,8 @@ _VALIDATION_SITES, _VALIDATION_PATCHES = 32, 2048
 class TripletLoss:
     """`negatives` says which of a batch's other patches each anchor learns from.
 
-    "hard" takes all that come too near, "hardest" the nearest, and "random" one, as the paper does.
+    "hard" takes all that come too near, and "random" any one, as the paper does. Taking only the
+    nearest would fail: in speckle it often beats the positive, and all descriptors collapse to one.
     """
 
     kind: str = "margin"  # or "ratio"
@@ -31,10 +32,8 @@ class TripletLoss:
     def __post_init__(self) -> None:
         if self.kind not in ("margin", "ratio"):
             raise UsageError(f"unknown loss {self.kind!r}. Choose margin or ratio.")
-        if self.negatives not in ("hard", "hardest", "random"):
-            raise UsageError(
-                f"unknown negatives {self.negatives!r}. Choose hard, hardest or random."
-            )
+        if self.negatives not in ("hard", "random"):
+            raise UsageError(f"unknown negatives {self.negatives!r}. Choose hard or random.")
         if not 0 < self.margin < np.inf:
             raise UsageError(f"the margin must be a positive number, not {self.margin}.")
 
@@ -50,8 +49,6 @@ class TripletLoss:
         across = _distances(anchors, positives)
         negative = across.minimum(_distances(positives, positives)) if self.anchor_swap else across
         losses = self.of_triplets(across.diagonal()[:, None], negative) * distinct
-        if self.negatives == "hardest":
-            return losses.amax(dim=1).mean()
         if self.negatives == "random":
             drawn = (torch.rand_like(losses) * distinct).argmax(dim=1, keepdim=True)
             return losses.gather(1, drawn).mean()
@@ -90,6 +87,6 @@ def _described(network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor, Tensor
     patches = torch.from_numpy(np.concatenate([batch.anchors, batch.positives])).to(device)
     with quick_precision(device):
         # In parts that stay in the processor's cache.
-        rows = torch.cat([network(part) for part in patches[:, None].split(128)])
+        rows = torch.cat([network(part) for part in patches[:, None].split(64)])
     anchors, positives = rows.float().chunk(2)
     return anchors, positives, torch.from_numpy(batch.distinct).to(device)

@@ -52,14 +52,14 @@ class Sites:
 
     def batch_of(self, indices: Array, size: int, rng: np.random.Generator) -> Batch:
         anchors, positives, places = [], [], []
-        for index, share in zip(indices, np.array_split(range(size), len(indices)), strict=True):
-            site = self._site(int(index))
+        for order, share in enumerate(np.array_split(range(size), len(indices))):
+            site = self._site(int(indices[order]))
             chosen = rng.permutation(np.resize(rng.permutation(len(site.points_a)), len(share)))
             frame = _any_frame(rng)
             astray = site.linear @ frame @ _errors(len(chosen), rng)
             anchors.append(cut_patches(site.a, site.points_a[chosen], frame))
             positives.append(cut_patches(site.b, site.points_b[chosen], astray))
-            places.append(site.points_a[chosen] @ (1, 1j) + 1e4 * len(places))
+            places.append(site.points_a[chosen] @ (1, 1j) + 1e4 * order)
         place = np.concatenate(places)
         distinct = np.abs(place[:, None] - place) > _DISTINCT_SAMPLES
         return Batch(np.concatenate(anchors), np.concatenate(positives), distinct)

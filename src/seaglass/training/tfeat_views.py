@@ -38,11 +38,11 @@ def _between(rng: np.random.Generator, least: float, most: float) -> float:
 
 def _crop(images: Sequence[Array], rng: np.random.Generator) -> Array:
     """Part of a real image, often shrunk so that its own speckle averages out."""
-    image = images[rng.integers(len(images))]
+    image = images[int(rng.integers(len(images)))]
     shrink = _between(rng, 1, np.clip(min(image.shape) / 200, 1, 3))
     side = round(_SIDE_PX * shrink)
     top, left = (rng.integers(max(length - side, 0) + 1) for length in image.shape)
-    part = image[top : top + side, left : left + side].astype(np.float32)
+    part: Array = image[top : top + side, left : left + side].astype(np.float32)
     part = cv2.resize(part, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
     return part / (part.mean() + 1e-6) + 0.03
 
@@ -89,7 +89,7 @@ def _sonified(seabed: Seabed, rng: np.random.Generator) -> Views:
         int(rng.integers(2**30)),
         turn_deg=heading,
         pixel_b_m=(across_m, along_m),
-        offset_m=(rng.normal(0, 6), 0),
+        offset_m=(rng.normal(0, 9), rng.normal(0, 9)),
         size_m=(_SIDE_PX * _CELL_M,) * 2,
         wander=rng.uniform(0.5, 3),
         altitude_m=_between(rng, 6, 25),
@@ -105,7 +105,7 @@ def _recorded(image: Array, rng: np.random.Generator) -> Array:
         image.astype(np.float32), (0, 0), _between(rng, 0.2, 0.9), sigmaY=_between(rng, 0.2, 1.4)
     )
     rows, columns = (
-        cv2.GaussianBlur(rng.standard_normal(side), (0, 0), _between(rng, 0.3, 4)).ravel()
+        cv2.GaussianBlur(rng.standard_normal((int(side), 1)), (0, 0), _between(rng, 0.3, 4)).ravel()
         for side in image.shape
     )
     gain = _between(rng, 0.01, 0.15) * rows[:, None] + _between(rng, 0.01, 0.15) * columns
