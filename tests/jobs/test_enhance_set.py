@@ -41,13 +41,13 @@ def test_overlapping_crops_agree_and_look_like_the_whole(command, tmp_path, icc)
         Image.fromarray(stored[crop]).save(tmp_path / f"{index}.png", icc_profile=icc)
     assert command("enhance", tmp_path, "-o", tmp_path / "out", "--consistent")[0] == 0
     restored = [pixels(tmp_path / "out" / f"{index}.png") for index in range(len(CROPS))]
-    joined, alone = np.empty_like(stored), np.empty_like(stored)
+    joined = np.empty_like(stored)
     for crop, own in zip(CROPS, restored, strict=True):
-        joined[crop], alone[crop] = own, seaglass.enhance(whole()[crop])
+        joined[crop] = own
     assert max(np.abs(joined[c] - own).max() for c, own in zip(CROPS, restored, strict=True)) <= 1
     joined = colour_space(icc).to_srgb(joined) if icc else joined
     wanted = seaglass.enhance(whole())
-    assert psnr(joined, wanted) > max(26, psnr(alone, wanted) + 3)
+    assert psnr(joined, wanted) > max(27, psnr(whole(), wanted) + 10)
 
 
 def test_photos_of_the_deck_do_not_move_the_correction(tmp_path):

@@ -27,6 +27,7 @@ def decode(content: bytes, alike: bool = False) -> Photo:
         pixels = raw.postprocess(
             use_camera_wb=not alike,
             no_auto_bright=alike,
+            adjust_maximum_thr=0 if alike else 0.75,
             output_bps=16,
             gamma=(2.4, 12.92),
             user_flip=0,
