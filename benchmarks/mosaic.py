@@ -1,4 +1,4 @@
-"""How well mosaics line up: python benchmarks/mosaic.py [real] [drift] [true] [wreck]"""
+"""How well mosaics line up: python benchmarks/mosaic.py [real] [drift] [raster] [true] [wreck]"""
 
 import sys
 from dataclasses import replace
@@ -19,6 +19,7 @@ DRIFTING = {
     "4 lines and 2 crossing": Plan(lines=4, crossing_lines=2, length_m=240, targets=80, seed=102),
     "6 lines, 40% overlap": Plan(lines=6, crossing_lines=0, spacing_m=60, targets=80, seed=103),
     "Three times the error": Plan(offset_m=15, drift_m=4, heading_error_deg=3, seed=104),
+    "Compass 8 degrees out": Plan(compass_error_deg=8, seed=111),
     "Faint seabed": Plan(detail=0.3, seed=105),
     "Blank but for the targets": Plan(detail=0, targets=60, seed=106),
 }
@@ -30,12 +31,11 @@ TRUE = {
 
 
 def both_ways(logs, contacts, folder):
-    return [
-        seaglass.mosaic(
-            logs, folder / f"{align}.tif", contacts=contacts, align=align, overwrite=True
-        )
-        for align in (False, True)
-    ]
+    with seaglass.open_survey(logs, folder) as survey:
+        return [
+            survey.write(folder / f"{align}.tif", align=align, contacts=contacts, overwrite=True)
+            for align in (False, True)
+        ]
 
 
 def real(folder):
@@ -68,6 +68,16 @@ def drift(folder):
     print_table(["Drifting navigation", *header], rows)
 
 
+def raster(folder):
+    """On a blank seabed every bright spot is a target, so those seen twice can be counted."""
+    survey = simulate_survey(folder, Plan(detail=0, targets=60, seed=110), overwrite=True)
+    rows = []
+    made = both_ways(survey.logs, survey.contacts, folder)
+    for name, own in zip(("Navigation only", "Aligned"), made, strict=True):
+        rows.append([name, len(survey.targets), len(surveys.bright_spots(own)[0])])
+    print_table(["Blank seabed", "Targets", "Bright spots"], rows)
+
+
 def true(folder):
     rows = []
     for name, plan in TRUE.items():
@@ -85,7 +95,7 @@ def wreck(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (real, drift, true, wreck)}
+    parts = {part.__name__: part for part in (real, drift, raster, true, wreck)}
     with TemporaryDirectory() as scratch:
         for wanted in sys.argv[1:] or parts:
             parts[wanted](Path(scratch))

@@ -33,12 +33,18 @@ def test_a_spreadsheet_may_name_a_log_in_many_ways(tmp_path, name, log):
     assert (contact.ping, contact.sign, contact.slant_range_m) == (7, 1, 12.5)
 
 
+def test_ranges_with_decimal_commas_and_units(tmp_path):
+    contacts = read(tmp_path, HEADER + 'x,b.1,1,port,"16,108"\ny,b.1,1,port,"26,55 m"')
+    assert [contact.slant_range_m for contact in contacts] == [16.108, 26.55]
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
         ("x,a.xtf,1,port,5", "Add its folder"),
         ("x,b.1,1,up,5", "Write port or starboard"),
         ("x,b.1,-1,port,5", "cannot be negative"),
+        ('x,b.1,1,port,"1,250"', "Write 1250 or 1.250"),
         ("x,b.1,1,port,far", "not a plain number"),
     ],
 )

@@ -1,8 +1,9 @@
 """Locates contacts on the corrected map. They never feed the alignment."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -41,7 +42,7 @@ def read_contacts(path: Path, logs: Sequence[Path]) -> list[Contact]:
         by_stem[log.stem.casefold()].append(log)
     named = cache(lambda text: _named(text, by_stem))
     contacts = []
-    for row in read_table(path, COLUMNS):
+    for row in _with_plain_ranges(read_table(path, COLUMNS)):
         ping, slant_range_m = row.integer("ping"), row.number("slant_range_m")
         if (sign := _SIGNS.get(row["side"].casefold().rstrip("."))) is None:
             raise row.error(f'side is "{row["side"]}". Write port or starboard.')
@@ -51,6 +52,15 @@ def read_contacts(path: Path, logs: Sequence[Path]) -> list[Contact]:
             raise row.error(f'"{row["file"]}" may be {found[0]} or {found[1]}. Add its folder.')
         contacts.append(Contact(row, found[0] if found else None, ping, sign, slant_range_m))
     return contacts
+
+
+def _with_plain_ranges(rows: Sequence[Row]) -> Iterator[Row]:
+    """Without a typed unit. One "26,55" shows that "16,108" in that column is a decimal too."""
+    ranges = [row["slant_range_m"].removesuffix("m").rstrip() for row in rows]
+    has_decimal_comma = any(re.fullmatch(r"\d+,(\d\d?|\d{4,})", text) for text in ranges)
+    for row, text in zip(rows, ranges, strict=True):
+        plain = text.replace(",", ".") if has_decimal_comma else text
+        yield replace(row, cells={**row.cells, "slant_range_m": plain})
 
 
 def _named(text: str, by_stem: dict[str, list[Path]]) -> list[Path]:

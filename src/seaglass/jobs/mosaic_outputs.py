@@ -64,7 +64,8 @@ def write_mosaic(
     edges = np.concatenate([swath_edges(own).reshape(-1, 2) for own in stations])
     canvas = View.around(edges, survey.resolution_m, 2 * survey.resolution_m)
     warnings = _warnings(survey, alignment)
-    with TemporaryDirectory(dir=survey.folder) as name:
+    # After a cancel, a tile may still be on its way here. It goes with the working folder.
+    with TemporaryDirectory(dir=survey.folder, ignore_cleanup_errors=True) as name:
         folder = Path(name)
         staged = output_paths(folder / "site.tif", contacts is not None, survey.options.kmz)
         tiles = plan_tiles(canvas, alignment.apply(survey.strips), stations, survey.tone, folder)

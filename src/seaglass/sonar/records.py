@@ -85,8 +85,10 @@ class Source:
             while at <= last and (size := size_of(data, at)):
                 starts.append(at)
                 at += size
+            if at == len(data) == self._size - offset:
+                starts.append(at)
             if len(starts) > 1:
-                # Only a record that another follows is known to be whole.
+                # Only a record that another follows, or that ends the file, is known to be whole.
                 yield offset, data, starts
                 offset, wanted = offset + starts[-1], min(4 * wanted, _BATCH_BYTES)
                 continue

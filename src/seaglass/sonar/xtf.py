@@ -127,6 +127,8 @@ def _side(info: np.void) -> Side:
 
 def _layback_m(ping: Array, from_ship: bool) -> Array:
     """The layback that is still to be applied to the logged position."""
+    if not (ping["layback_m"].any() or ping["cable_m"].any()):
+        return np.zeros(len(ping))
     east, north = ping["x"] - ping["ship_x"], ping["y"] - ping["ship_y"]
     in_degrees = np.abs(ping["y"]) <= 90
     east = np.where(in_degrees, east * np.cos(np.radians(ping["y"])), east)
@@ -148,5 +150,6 @@ def _in_degrees(pings: Array, header: np.void) -> bool:
         return True
     if np.median(np.abs(fixed["x"])) > 360 or np.median(np.abs(fixed["y"])) > 90:
         return False
-    travel = max(np.ptp(np.percentile(fixed[axis], [25, 75])) for axis in "xy")
-    return bool(header["units"] == xtf.DEGREES or travel < 0.5)
+    if header["units"] == xtf.DEGREES:
+        return True
+    return all(np.ptp(np.percentile(fixed[axis], [25, 75])) < 0.5 for axis in "xy")

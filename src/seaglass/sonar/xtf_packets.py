@@ -110,6 +110,8 @@ def _traces(
 
 def _numbers(heads: Array, traces: Array) -> Array:
     """The ping of each packet. Some recorders give each channel of a ping its own packet."""
+    if np.diff(heads["number"]).all():
+        return np.arange(len(heads))
     channels = np.zeros(len(heads), np.uint64)
     np.bitwise_or.at(channels, traces["packet"], np.uint64(1) << traces["index"].astype(np.uint64))
     numbers, number, stamp, seen = [], -1, -1, 0
