@@ -1,14 +1,18 @@
-"""Video speed and memory. Name parts to run only those: 720p 1080p 4k command alone memory."""
+"""Video speed, compression and memory. Name some of PARTS to run only those."""
 
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
+import av
+import cv2
+import numpy as np
 from harness import SEAGLASS, median_seconds, print_table, run_process
-from video_clips import REEF, reef_frames, transcode, write_clip
+from video_clips import DEEP_SEA, REEF, reef_frames, transcode, veryfast, write_clip
 
 import seaglass
+from seaglass.enhancement.methods import METHODS
 from seaglass.enhancement.yuv import YuvFormat
 from seaglass.media.video.frames import planes_of
 
@@ -21,18 +25,37 @@ def end_to_end(name, folder):
     source = REEF
     if name != "720p":
         source = write_clip(folder / "source.mp4", reef_frames(count, *size), *size)
-    plain, ours = median_seconds(
+    seconds = _, plain, ours = median_seconds(
+        lambda: transcode(source, folder / "plain.mp4", veryfast()),
         lambda: transcode(source, folder / "plain.mp4"),
         lambda: seaglass.enhance_video(source, folder / "clear.mp4", overwrite=True),
         repeats=3,
     )
-    row = [name, f"{count / plain:.1f}", f"{count / ours:.1f}", f"{plain / ours:.0%}"]
-    print_table(["Clip", "Plain transcode, frames/s", "Seaglass, frames/s", "Share"], [row])
+    row = [name, *(f"{count / taken:.1f}" for taken in seconds), f"{plain / ours:.0%}"]
+    print_table(["Frames/s", "Plain, veryfast", "Plain, same settings", "Seaglass", "Share"], [row])
+
+
+def compression(folder):
+    def measure(source, options):
+        """(PSNR of luma, log of the bytes of the pictures)"""
+        transcode(source, folder / "a.mp4", options)
+        with av.open(source) as old, av.open(folder / "a.mp4") as new:
+            pairs = zip(old.decode(video=0), new.decode(video=0), strict=True)
+            scores = [cv2.PSNR(planes_of(a)[0], planes_of(b)[0]) for a, b in pairs]
+            return np.mean(scores), np.log(new.streams.video[0].cctx.bit_rate)
+
+    rows = []
+    for source in (REEF, DEEP_SEA):
+        score, size = measure(source, None)
+        scores, sizes = zip(*(measure(source, veryfast(crf)) for crf in (20, 17)), strict=True)
+        share = np.exp(size - np.interp(score, scores, sizes))
+        rows.append([source.name, f"{scores[0]:.2f}", f"{score:.2f}", f"{share:.0%}"])
+    print_table(["Clip", "veryfast CRF 20, dB", "Default, dB", "Bytes at equal dB"], rows)
 
 
 def command(folder):
     rows = []
-    for method in ("fast", "fusion"):
+    for method in METHODS:
         target = folder / f"{method}.mp4"
         seconds, peak = run_process(SEAGLASS, "enhance", REEF, "-o", target, "--method", method)
         rows.append([method, f"{REEF_FRAMES / seconds:.1f}", f"{peak:.0f}"])
@@ -70,7 +93,7 @@ def memory(folder):
 
 
 PARTS = {name: partial(end_to_end, name) for name in SIZES}
-PARTS |= {"command": command, "alone": alone, "memory": memory}
+PARTS |= {"command": command, "compression": compression, "alone": alone, "memory": memory}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -9,6 +9,7 @@ from harness import DATA
 from seaglass.media.video.encoder import encoder_settings
 
 REEF = DATA / "video" / "reef_720p.mp4"
+DEEP_SEA = DATA / "video" / "deep_sea_hevc.mp4"
 
 
 def reef_frames(count, width, height):
@@ -28,14 +29,18 @@ def write_clip(path, frames, width, height, **options):
     return path
 
 
-def transcode(source, target):
-    """Decode and encode with Seaglass's default settings, and copy the sound."""
-    name, options = encoder_settings("h264", "high")
+def veryfast(crf=20):
+    return {"preset": "veryfast", "crf": str(crf), "x264-params": "sliced-threads=0"}
+
+
+def transcode(source, target, options=None):
+    """Decode and encode, by default with Seaglass's settings, and copy the sound."""
+    name, own = encoder_settings("h264", "high")
     with av.open(source) as old, av.open(target, "w") as new:
         picture = old.streams.video[0]
         picture.cctx.thread_type = "AUTO"
         size = {"width": picture.cctx.width, "height": picture.cctx.height}
-        video = new.add_stream(name, picture.guessed_rate, options, **size)
+        video = new.add_stream(name, picture.guessed_rate, options or own, **size)
         sound = {track.index: new.add_stream_from_template(track) for track in old.streams.audio}
         for packet in old.demux():
             if packet.stream is picture:

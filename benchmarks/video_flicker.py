@@ -8,14 +8,14 @@ import av
 import cv2
 import numpy as np
 from harness import DATA, print_table
-from video_clips import REEF, write_clip
+from video_clips import DEEP_SEA, REEF, write_clip
 
 import seaglass
 
 SIZE = (640, 360)
 SCENES = {
     "reef": REEF,
-    "deep sea": DATA / "video" / "deep_sea_hevc.mp4",
+    "deep sea": DEEP_SEA,
     "wide reef": DATA / "photos" / "camera" / "reef_6mp.jpg",
 }
 _NOISE = np.random.default_rng(0).standard_normal((SIZE[1] + 200, SIZE[0], 3), np.float32) * 3

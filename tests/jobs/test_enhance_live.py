@@ -4,17 +4,23 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from itertools import islice
+from threading import Thread
 
 import av
 import numpy as np
 import pytest
-from support.feeds import free_port, rtsp_camera, udp_address, udp_feed
+from hypothesis import given
+from hypothesis import strategies as st
+from support.feeds import free_port, rtp_feed, rtsp_camera, udp_address, udp_feed
 from support.video import frame_times, panning, read_frames, read_packets, write_clip
 from support.water import murky_reef
 
 import seaglass
-from seaglass.media.video import reader
+from seaglass.media.video import opening, rtp
 
 pytestmark = pytest.mark.filterwarnings("error:.*did not use these options")
 
@@ -68,6 +74,16 @@ def test_a_stream_is_sent_on(tmp_path, scheme):
     assert is_restored(frames[-1])
 
 
+def test_an_address_of_a_finished_video_is_played_once(tmp_path):
+    write_clip(tmp_path / "a.mp4", panning(30), container_options={"movflags": "faststart"})
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.handle_request).start()
+        address = f"http://127.0.0.1:{server.server_port}/a.mp4"
+        report = seaglass.enhance_live(address, tmp_path / "b.mp4")
+    assert (report.frames + report.dropped, report.notes) == (30, ())
+
+
 def test_a_slow_machine_drops_frames_and_stays_current(tmp_path):
     delays = []
 
@@ -83,14 +99,41 @@ def test_a_slow_machine_drops_frames_and_stays_current(tmp_path):
     assert frame_times(tmp_path / "a.mp4")[-1] > 3
 
 
-def test_a_feed_that_falls_silent_leaves_a_finished_recording(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "FEED_TIMEOUT_S", 1.5)
-    with udp_feed() as (address, silence):
+@pytest.mark.parametrize(("scheme", "codec"), [("udp", "libx264"), ("rtp", "libx265")])
+def test_bare_rtp_needs_no_description(tmp_path, scheme, codec):
+    with rtp_feed(codec) as address:
+        seaglass.enhance_live(address.replace("udp", scheme), tmp_path / "a.mp4", duration_s=0.5)
+    assert is_restored(read_frames(tmp_path / "a.mp4")[-1])
+
+
+@given(st.lists(st.binary(max_size=40).map(lambda rest: b"\x91\x60" + rest) | st.binary()))
+def test_any_datagrams_can_be_examined(datagrams):
+    found = rtp.identify(datagrams)
+    assert found is None or all(datagram[1] & 127 == found[0] for datagram in datagrams)
+
+
+def test_a_feed_that_breaks_off_goes_on_in_a_new_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(opening, "FEED_TIMEOUT_S", 1.5)
+    (tmp_path / "a-2.mp4").write_text("taken")
+    with ExitStack() as feeds:
+        address, silence = feeds.enter_context(udp_feed())
+
+        def on_note(note):
+            nonlocal silence
+            if "Waiting" in note and not (tmp_path / "a-3.mp4").exists():
+                _, silence = feeds.enter_context(udp_feed(address))
+
         report = seaglass.enhance_live(
-            address, tmp_path / "a.mp4", on_frame=lambda _: silence.set()
+            address,
+            tmp_path / "a.mp4",
+            reconnect_s=1,
+            on_frame=lambda _: silence.set(),
+            on_note=on_note,
         )
-    assert len(read_frames(tmp_path / "a.mp4")) == report.frames
+    assert report.outputs == (str(tmp_path / "a.mp4"), str(tmp_path / "a-3.mp4"))
+    assert sum(len(read_frames(path)) for path in report.outputs) == report.frames
     assert "sent nothing for 1.5 seconds" in report.notes[-1]
+    assert (tmp_path / "a-2.mp4").read_text() == "taken"
 
 
 @pytest.mark.parametrize(
@@ -124,7 +167,7 @@ def test_an_interrupted_recording_plays(tmp_path, name, ending):
 
 
 def test_failures_give_one_line_with_no_password(command, tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "FEED_TIMEOUT_S", 0.3)
+    monkeypatch.setattr(opening, "FEED_TIMEOUT_S", 0.3)
     clip, new = write_clip(tmp_path / "a.mp4"), tmp_path / "b.mp4"
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

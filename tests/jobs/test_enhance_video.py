@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -318,6 +319,16 @@ def test_damage_is_skipped_and_reported(restore, tmp_path, name, cut_short):
     kept = frame_times(target)
     assert (15 if cut_short else 35) <= len(kept) < 60
     assert cut_short or abs(kept[-1] - kept[0] - (whole[-1] - whole[0])) < 0.002
+
+
+def test_one_damaged_time_does_not_move_the_other_frames(restore, tmp_path):
+    source = write_clip(tmp_path / "a.ts")
+    content = bytearray(source.read_bytes())
+    header = [found.start() for found in re.finditer(b"\0\0\1\xe0...\xc0", content, re.DOTALL)][3]
+    content[header + 10] ^= 0x40  # a high bit of the time to show the frame
+    source.write_bytes(content)
+    steps = np.diff(frame_times(restore(source)[0])).astype(float)
+    np.testing.assert_allclose(steps, [1 / 30] * 11, atol=1e-3)
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)

@@ -25,10 +25,12 @@ def udp_address():
     return f"udp://127.0.0.1:{free_port()}?localaddr=127.0.0.1"
 
 
-def _play(output, stop, sound=False):
+def _play(output, stop, sound=False, codec="libx264"):
     """Send a reef at 30 frames/s until `stop` is set."""
     options = {"tune": "zerolatency", "preset": "ultrafast", "g": "10"}
-    video = output.add_stream("libx264", 30, options, width=192, height=128)
+    if codec == "libx265":
+        options["x265-params"] = "log-level=none"
+    video = output.add_stream(codec, 30, options, width=192, height=128)
     audio = sound and output.add_stream("aac", 48_000, layout="mono")
     frames, start = panning(), time.monotonic()
     for index in count():
@@ -57,9 +59,9 @@ def _running(work):
 
 
 @contextmanager
-def udp_feed():
+def udp_feed(address=None):
     """Gives the address to listen at, and an event that silences the feed."""
-    address = udp_address()
+    address = address or udp_address()
 
     def send(stop):
         options = {"pkt_size": "1316", "flush_packets": "1"}
@@ -68,6 +70,20 @@ def udp_feed():
 
     with _running(send) as stop:
         yield address, stop
+
+
+@contextmanager
+def rtp_feed(codec):
+    """Gives the address at which bare RTP arrives, as from a small ROV."""
+    address = udp_address()
+
+    def send(stop):
+        options = {"pkt_size": "1200", "rtpflags": "skip_rtcp"}
+        with av.open(address, "w", "rtp", container_options=options) as output:
+            _play(output, stop, codec=codec)
+
+    with _running(send):
+        yield address
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from types import FrameType
 from seaglass.cli.console import print_json, progress_bars, say
 from seaglass.core.errors import UsageError
 from seaglass.enhancement.enhancer import EnhanceOptions
-from seaglass.media.video.formats import CODECS, QUALITIES, VideoOptions, without_secrets
+from seaglass.media.video.formats import CODECS, QUALITIES, RECONNECT_S, VideoOptions
 
 _ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -35,6 +35,13 @@ def add_video_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--duration", type=float, metavar="SECONDS", help="of a live feed (default: until Ctrl-C)"
+    )
+    group.add_argument(
+        "--reconnect",
+        type=float,
+        default=RECONNECT_S,
+        metavar="SECONDS",
+        help="how long to wait for a live feed that breaks off (default: %(default)g)",
     )
 
 
@@ -73,14 +80,14 @@ def run_live(args: argparse.Namespace, options: EnhanceOptions) -> int:
             options,
             video_options(args),
             duration_s=args.duration,
+            reconnect_s=args.reconnect,
             stop=stop,
             overwrite=args.overwrite,
             progress=progress,
+            on_note=say,
         )
-    for note in report.notes:
-        say(note)
     if args.json:
         print_json(asdict(report))
     dropped = f"; {report.dropped:,} dropped to keep up" if report.dropped else ""
-    say(f"Wrote {report.frames:,} frames to {without_secrets(args.output)}{dropped}.")
+    say(f"Wrote {report.frames:,} frames to {', '.join(report.outputs)}{dropped}.")
     return 0

@@ -31,7 +31,6 @@ _shared_format = cache(YuvFormat)
 class VideoReport:
     frames: int
     notes: tuple[str, ...]  # damage, and whatever could not be kept; each names the input
-    dropped: int = 0  # frames of a live feed that gave way to newer ones
 
 
 def enhance_video(
@@ -82,7 +81,8 @@ def enhance_video(
         progress(stage, count, count)
         if only_lut or video.lut:
             partial_lut.write_text(cube_text(total / count, enhancer.options.strength))
-    return VideoReport(count, named(reader, [*notes, *reader.damage.notes()]))
+    notes = [*notes, *reader.damage.notes()]
+    return VideoReport(count, tuple(f"{reader.name}: {note}" for note in notes))
 
 
 def restore_frame(frame: VideoFrame, writer: VideoWriter, steady: VideoEnhancer) -> VideoFrame:
@@ -91,10 +91,6 @@ def restore_frame(frame: VideoFrame, writer: VideoWriter, steady: VideoEnhancer)
     return writer.write_frame(
         frame, lambda planes: steady.correct(planes, yuv, time_s, layout.interlaced)
     )
-
-
-def named(reader: VideoReader, notes: list[str]) -> tuple[str, ...]:
-    return tuple(f"{reader.name}: {note}" for note in notes)
 
 
 def _restored(

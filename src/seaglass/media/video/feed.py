@@ -30,7 +30,9 @@ class Feed:
         self.dropped = 0
         self.arrived_s = 0.0  # when the newest frame came in, by time.monotonic
         self.error: FileError | None = None  # why the source ended, if it failed
-        self._is_paced, self._stop, self._closed = not is_live(source), stop, Event()
+        # An address may also lead to a finished video, which would come all at once.
+        self.is_recorded = not is_live(source) or bool(self.reader.container.duration)
+        self._stop, self._closed = stop, Event()
         self._waiting: Queue[tuple[float, Packet | None]] = Queue(_MOST_WAITING_PACKETS)
         self._newest: Packet | None = None
         self._receiver = Thread(target=self._receive, daemon=True)
@@ -78,7 +80,7 @@ class Feed:
     def _receive(self) -> None:
         with self.reader:
             try:
-                for packet in self._paced() if self._is_paced else self.reader.packets():
+                for packet in self._paced() if self.is_recorded else self.reader.packets():
                     if self._closed.is_set():
                         return
                     try:

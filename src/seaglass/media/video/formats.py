@@ -10,6 +10,7 @@ from seaglass.core.files import StrPath
 
 MAX_VIDEO_PIXELS = 8192 * 8192
 MAX_TRACKS = 100
+RECONNECT_S = 120.0
 
 # FFmpeg's muxer for each suffix that can be written.
 CONTAINERS = {

@@ -1,38 +1,22 @@
 """Reads a video file, camera or stream, and carries on past damage."""
 
-import os
-import sys
 from collections.abc import Iterator
 from fractions import Fraction
-from pathlib import Path
 from typing import Self
 
 import av
 from av import Packet, VideoFrame
-from av.container import Flags, InputContainer
+from av.container import Flags
 from av.stream import Disposition
 
 from seaglass.core.errors import FileError
 from seaglass.core.files import StrPath
 from seaglass.media.video import formats
+from seaglass.media.video.opening import open_input, unreadable
 from seaglass.media.video.timeline import Damage, FrameClock, Splicer, seconds_of
 
-FEED_TIMEOUT_S = 10.0
-# Playlists are left out: under a video's name, one could read other files or the network.
-_FILE_OPTIONS = {
-    "protocol_whitelist": "file",
-    "format_whitelist": "mov,matroska,mpegts,mpeg,mpegvideo,avi,asf,flv,mxf,dv,ogg,h264,hevc,"
-    "yuv4mpegpipe",
-}
-_STREAM_OPTIONS = {"analyzeduration": "500000"}
-_ROOMY = {"buffer_size": "4194304"}  # a keyframe's datagrams come all at once
-_SCHEME_OPTIONS = {
-    "udp": _ROOMY | {"overrun_nonfatal": "1"},
-    "rtsp": _ROOMY | {"rtsp_flags": "prefer_tcp"},
-}
 _GUESS_TIMES = Flags.gen_pts.value
 _CLOCK_RESTARTS = av.format.Flags.ts_discont.value
-_CAMERA_FORMATS = {"darwin": "avfoundation", "win32": "dshow"}
 _MOST_READ_ERRORS_IN_A_ROW = 100
 # Matroska's reader passes over damage in silence. Its own framing takes far fewer bytes than this.
 _MOST_BYTES_BETWEEN_PACKETS = 512
@@ -44,7 +28,7 @@ class VideoReader:
     def __init__(self, source: StrPath) -> None:
         self.name = formats.without_secrets(source)
         self._is_live = formats.is_live(source)
-        self.container = _open(source)
+        self.container = open_input(source)
         try:
             self.video = self._main_picture()
         except FileError:
@@ -123,7 +107,7 @@ class VideoReader:
             except av.BlockingIOError:  # a camera with no frame yet
                 continue
             except av.FFmpegError as error:
-                raise FileError(self.name, _unreadable(error)) from error
+                raise unreadable(self.name, error) from None
 
     def decode(self, packet: Packet | None) -> Iterator[VideoFrame]:
         """The intact frames that `packet` completes. None drains the decoder."""
@@ -169,32 +153,3 @@ class VideoReader:
             size = f"{video.cctx.width} x {video.cctx.height}"
             raise FileError(self.name, f"is {size}; the limit is 8192 x 8192 pixels a frame.")
         return video
-
-
-def _open(source: StrPath) -> InputContainer:
-    name, kind, timeout = os.fspath(source), None, None
-    if camera := formats.camera_of(source):
-        kind = _CAMERA_FORMATS.get(sys.platform, "v4l2")
-        device = f"/dev/video{camera}" if camera.isdigit() else camera
-        name = {"v4l2": device, "dshow": f"video={camera}", "avfoundation": camera}[kind]
-        options, timeout = {"framerate": "30"} if kind == "avfoundation" else {}, FEED_TIMEOUT_S
-    elif scheme := formats.scheme_of(source):
-        options, timeout = _STREAM_OPTIONS | _SCHEME_OPTIONS.get(scheme, {}), FEED_TIMEOUT_S
-    else:
-        if not Path(name).is_file():
-            raise FileError(source, "is not a file." if os.path.exists(name) else "does not exist.")
-        if not Path(name).stat().st_size:
-            raise FileError(source, "is empty.")
-        name, options = f"file:{name}", _FILE_OPTIONS
-    try:
-        return av.open(name, "r", kind, container_options=options, timeout=timeout)
-    except av.FFmpegError as error:
-        raise FileError(formats.without_secrets(source), _unreadable(error)) from None
-
-
-def _unreadable(error: av.FFmpegError) -> str:
-    if isinstance(error, av.ExitError):
-        return f"sent nothing for {FEED_TIMEOUT_S:g} seconds."
-    if isinstance(error, OSError) or str(error.strerror).startswith("Server"):
-        return f"cannot be read: {error.strerror}."
-    return "is not a video, or is too damaged to open, as when a camera stops without closing it."

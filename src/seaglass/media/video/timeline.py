@@ -7,6 +7,7 @@ from av import AudioStream, Packet, VideoFrame, VideoStream
 
 # Where a format allows its clock to restart, a step beyond these is a restart and not a pause.
 _MOST_BACK_S, _MOST_AHEAD_S = 0.5, 60
+_MOST_REORDERING_S = 20  # 16 frames at the rate of a time-lapse
 _STRETCHES_NAMED = 5
 
 
@@ -19,6 +20,13 @@ class Splicer:
         self._tracks: dict[int, tuple[Fraction, Fraction, Fraction]] = {}  # shift, time, step
 
     def __call__(self, packet: Packet) -> None:
+        pts, dts = packet.pts, packet.dts
+        if (
+            pts is not None
+            and dts is not None
+            and abs(pts - dts) * packet.time_base > _MOST_REORDERING_S
+        ):
+            packet.pts = packet.dts = None  # one is damaged, and would drag all later frames along
         if packet.dts is None or not isinstance(packet.stream, VideoStream | AudioStream):
             shift(packet, self._shifts_s[0])
             return

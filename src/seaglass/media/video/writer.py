@@ -16,7 +16,8 @@ from seaglass.core.files import StrPath
 from seaglass.media.video.encoder import Encoder
 from seaglass.media.video.formats import VideoOptions, scheme_of, without_secrets
 from seaglass.media.video.frames import Layout, display_matrix, planes_of, twice
-from seaglass.media.video.reader import FEED_TIMEOUT_S, VideoReader
+from seaglass.media.video.opening import FEED_TIMEOUT_S
+from seaglass.media.video.reader import VideoReader
 from seaglass.media.video.tracks import QUICKTIME, WITH_TAGS, Tracks, copy_labels, copy_tags
 
 _PROMPT_OPTIONS = {"flush_packets": "1", "max_interleave_delta": "1"}
