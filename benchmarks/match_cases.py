@@ -146,3 +146,58 @@ def unrelated_pairs(rng, count=30):
         strip = line[top:, left : left + 400]
         yield "other ground of the same survey line", strip[:400], strip[500:900]
         yield "other ground, same nadir and surface return", _full_swath(rng), _full_swath(rng)
+
+
+def _gridded(image):
+    """With range lines, ping marks and a frame, as viewers draw them."""
+    image = np.clip(image, 0, 255).astype(np.uint8)
+    image[:, 10::47], image[20::61] = 230, 230
+    cv2.rectangle(image, (0, 0), np.subtract(image.shape[::-1], 1).tolist(), 255, 3)
+    return image
+
+
+def _blocky(image):
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 12])[1], 0)
+
+
+def _interfered(image, rng):
+    """With the pings of another sounder: short bright dashes, on a slanting lattice."""
+    clock = np.arange(image.size).reshape(image.shape) + rng.integers(10_000)
+    return np.where(clock % (2 * image.shape[1] + 37) < 8, 255, image)
+
+
+def _rippled(rng):
+    """Sand ripples of one wavelength and direction, and nothing else."""
+    seabed = make_seabed(160, 160, seed=int(rng.integers(2**30)), origin_m=(-80, -80), detail=0)
+    north, east = np.indices(seabed.relief_m.shape) * seabed.cell_m
+    bends = cv2.resize(rng.normal(0, 1, (16, 16)), east.shape, interpolation=cv2.INTER_CUBIC)
+    seabed.relief_m[:] += 0.05 * np.sin(3 * east + north + bends)
+    return simulate_pair(int(rng.integers(2**30)), seabed=seabed).a.image
+
+
+def _shared_bottom_line(rng, depth_px):
+    """In slant range, with a bright first return over a noisy water column."""
+    image = 110 * simulate_pair(int(rng.integers(2**30))).a.image
+    below = np.arange(image.shape[1]) - depth_px[:, None]
+    water = rng.rayleigh(35, image.shape)
+    return np.where(below < 0, water, image * (1 + 1.5 * np.exp(-np.abs(below) / 6)))
+
+
+def look_alike_pairs(rng, count=12):
+    """Other ground that shares a pattern of the sonar, the file or the sea, as (kind, a, b)."""
+    images = [image for name, image in single_images() if name.startswith(("klsg", "sdvd"))]
+    images = [image[:256, :256] for image in images if min(image.shape) >= 256]
+    passes = list(real_pairs())
+    for _ in range(count):
+        two = [images[index] for index in rng.choice(len(images), 2, replace=False)]
+        yield "same grid lines", *map(_gridded, two)
+        yield "same coarse JPEG", *(_blocky(image.astype(np.uint8)) for image in two)
+        yield "same interference", *(_interfered(image, rng) for image in two)
+        zoom, how = rng.choice([2, 2.5, 3, 4, 5, 8]), rng.choice(3)  # nearest, linear, cubic
+        enlarged = (cv2.resize(image, None, None, zoom, zoom, how)[:400, :400] for image in two)
+        yield "same enlargement", *enlarged
+        yield "same ripples", _rippled(rng), _rippled(rng)
+        depth_px = 60 + np.cumsum(rng.normal(0, 0.7, 440))
+        yield "same bottom line", *(_shared_bottom_line(rng, depth_px) for _ in "ab")
+        _, a, _, _ = passes[rng.integers(len(passes))]
+        yield "neighbouring ground of a real pass", *np.array_split(a, 2)

@@ -170,13 +170,52 @@ def labelled(image):
     return image
 
 
-@pytest.mark.parametrize("spoil", [with_artefacts, labelled])
+def with_grid(image):
+    image = grey(image)
+    image[:, 10::47], image[20::61] = 250, 250
+    return image
+
+
+def with_interference(image):
+    clock = np.arange(image.size).reshape(image.shape) + int(image.sum())
+    return np.where(clock % 677 < 8, 255, grey(image))
+
+
+def with_noisy_water(image):
+    depth = 60 + np.cumsum(np.random.default_rng(0).normal(0, 0.7, (len(image), 1)), axis=0)
+    below = np.arange(image.shape[1]) - depth
+    water = np.random.default_rng(int(image.sum())).rayleigh(0.4 * np.median(image), image.shape)
+    return np.where(below < 0, water, image * (1 + 1.5 * np.exp(-np.abs(below) / 6)))
+
+
+@pytest.mark.parametrize(
+    "spoil", [with_artefacts, labelled, with_grid, with_interference, with_noisy_water]
+)
 def test_shared_artefacts_neither_make_a_match_nor_hide_one(spoil):
     pair = same_heading()
     a = spoil(pair.a.image)
     assert not register(a, spoil(passes(2).b.image))
     found = register(a, spoil(pair.b.image))
     assert np.percentile(inlier_errors(found, pair), 98) < 3
+
+
+def test_a_repeating_pattern_makes_no_match():
+    stamp = np.random.default_rng(0).uniform(0.3, 3, (23, 29))
+    pattern = np.tile(stamp, (10, 8))[:200, :200]
+    a, b = (pair.a.image[:200, :200] * pattern for pair in (same_heading(), passes(2)))
+    assert not register(a[7:, 5:], b)
+
+
+def test_enlarged_images_match_only_on_the_same_ground():
+    def enlarged(image):
+        return grey(image)[100:200, 100:200].repeat(4, axis=0).repeat(4, axis=1)
+
+    pair = passes(1, turn_deg=0, offset_m=(0, 0), wander=0)
+    a = enlarged(pair.a.image)
+    assert not register(a, enlarged(passes(2).b.image))
+    assert register(a, enlarged(pair.b.image)).a_to_b([200, 200]) == pytest.approx(
+        [200, 200], abs=4
+    )
 
 
 def test_a_label_that_moved_makes_no_match():

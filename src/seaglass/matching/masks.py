@@ -6,6 +6,8 @@ import numpy as np
 from seaglass.core.arrays import Array
 
 _SURVEY_WIDTH_PX = 512
+_BAND_ROWS = 256
+_FIRST_RETURN_PX = 12  # its glare follows the sonar's height, not the seabed
 
 
 def seabed_mask(amplitude: Array, present: Array) -> Array:
@@ -17,6 +19,17 @@ def seabed_mask(amplitude: Array, present: Array) -> Array:
     small = cv2.resize(small, (width // shrink, height // shrink), interpolation=cv2.INTER_AREA)
     artefacts: Array = _water_column(small) | _surface_return(small)
     return usable & (cv2.resize(artefacts, (width, height)) == 0)
+
+
+def remove_interference(amplitude: Array) -> None:
+    """In place: fill in the bright dashes, one ping high, that another sounder's pings leave."""
+    for top in range(1, len(amplitude) - 1, _BAND_ROWS):
+        band = amplitude[top - 1 : top + _BAND_ROWS + 1]
+        beside = cv2.max(band[:-2], band[2:])
+        bright = cv2.compare(band[1:-1], 1.25 * beside, cv2.CMP_GT)
+        # Speckle is often that bright, but hardly ever for so many samples in a row.
+        dashes = cv2.morphologyEx(bright, cv2.MORPH_OPEN, _box(7, 1)) > 0
+        np.copyto(band[1:-1], (band[:-2] + band[2:]) / 2, where=dashes & (beside > 0))
 
 
 def _box(width: int, height: int) -> Array:
@@ -35,15 +48,29 @@ def _water_column(image: Array) -> Array:
     """Columns that are dark in nearly every ping, out to where each ping meets the bottom."""
     smooth = cv2.blur(image, (5, 5))
     lit = smooth[::4, ::4][smooth[::4, ::4] > 0]
-    dark = smooth < (0.3 * np.median(lit) if lit.size else 0)
+    usual = np.median(lit) if lit.size else 0
+    columns = np.median(smooth[:: len(smooth) // 32 + 1], axis=0)
+    dimmest = np.percentile(columns[columns > 0], 2) if columns.any() else usual
+    water = _dark_columns(smooth < (min(dimmest, 0.6 * usual) + usual) / 2)
+    if not water.any():
+        return water
+    # Noisy water is only dim. So is the far range, but that fades in, with no first return.
+    shore = (cv2.dilate(water, _box(3, 1)) > water) & (cv2.erode(image, _box(15, 1)) > 0)
+    most, least = (f(smooth, _box(15, 1))[shore] for f in (cv2.dilate, cv2.erode))
+    if len(most) > len(image) / 2 and np.median(most / least) > 2:
+        return cv2.dilate(water, _box(2 * _FIRST_RETURN_PX + 1, 5))
+    return cv2.dilate(_dark_columns(smooth < 0.3 * usual), _box(9, 3))
+
+
+def _dark_columns(dark: Array) -> Array:
     core = dark.mean(axis=0) > 0.9
     if not core.any():
-        return np.zeros(image.shape, np.uint8)
+        return np.zeros(dark.shape, np.uint8)
     # Dark pixels belong to it if nothing bright lies between them and the core, along the ping.
-    runs = np.cumsum(~dark, axis=1) + (image.shape[1] + 1) * np.arange(len(image))[:, None]
+    runs = np.cumsum(~dark, axis=1) + (dark.shape[1] + 1) * np.arange(len(dark))[:, None]
     joined = np.zeros(runs[-1, -1] + 1, bool)
     joined[runs[:, core]] = True
-    return cv2.dilate((joined[runs] & dark | core).view(np.uint8), _box(9, 3))
+    return (joined[runs] & dark | core).view(np.uint8)
 
 
 def _surface_return(image: Array) -> Array:

@@ -32,9 +32,15 @@ def shared_overlay(a: Array, b: Array, shift_px: Array) -> tuple[Array, Array] |
     if marks is None or not marks.any():
         return None
     drawn_a, drawn_b = np.zeros(a.shape, bool), np.zeros(b.shape, bool)
-    around = np.ones((2 * _MARGIN_PX + 1,) * 2, np.uint8)
-    drawn_a[in_a] = drawn_b[in_b] = cv2.dilate(marks.view(np.uint8), around)
+    drawn_a[in_a] = drawn_b[in_b] = _with_margin(marks.view(np.uint8))
     return drawn_a, drawn_b
+
+
+def _with_margin(marks: Array) -> Array:
+    """Wide around labels, but narrow along ruled lines, or a grid would hide the whole image."""
+    ruled = (marks.mean(axis=0) > 0.3) | (marks.mean(axis=1, keepdims=True) > 0.3)
+    lines = cv2.dilate(ruled.view(np.uint8), np.ones((3, 3), np.uint8))
+    return lines | cv2.dilate(marks & ~lines, np.ones((2 * _MARGIN_PX + 1,) * 2, np.uint8))
 
 
 def _equal_marks(a: Array, b: Array) -> Array | None:

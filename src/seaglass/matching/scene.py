@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from seaglass.core.arrays import Array
-from seaglass.matching.masks import seabed_mask
+from seaglass.matching.masks import remove_interference, seabed_mask
 from seaglass.matching.whitening import whiten
 
 _KEPT_SAMPLES = 5e6  # in the views that a scene remembers
@@ -69,6 +69,7 @@ class Scene:
         if image.dtype.kind in "if":
             _to_amplitude(amplitude, present)
         amplitude[~present] = 0
+        remove_interference(amplitude)
         self.shape: tuple[int, int] = amplitude.shape
         self.usable = seabed_mask(amplitude, present)
         amplitude *= self.usable

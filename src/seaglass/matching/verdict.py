@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from seaglass.matching.blocks import CELL, REACH
+from seaglass.matching.blocks import CELL, REACH, Window
 from seaglass.matching.growth import Fit, creep, grow, strongest
+from seaglass.matching.patterns import is_periodic, luck
 from seaglass.matching.pose import near, scale_of, transform, turn
 from seaglass.matching.sampling import affordable_step, first_step, tile_around, views_for
-from seaglass.matching.scene import Scene
+from seaglass.matching.scene import Scene, View
 from seaglass.matching.search import search_poses
 from seaglass.matching.votes import Guess, elect
 from seaglass.matching.warp import Warp
@@ -31,6 +32,10 @@ def is_decisive(fit: Fit) -> bool:
         or (fit.proof >= BEYOND_DOUBT and fit.share > 0.3)
         or fit.proof >= 2 * BEYOND_DOUBT
     )
+
+
+def _is_doubtful(fit: Fit) -> bool:
+    return fit.proof < BEYOND_DOUBT or fit.share <= 0.5
 
 
 def repeats(guess: Guess, fit: Fit) -> bool:
@@ -72,10 +77,19 @@ def weigh(a: Scene, b: Scene, guess: Guess) -> Fit | None:
         fit = grow(view_a, view_b, warp, window)
         if fit and CONTINUES / 2 < fit.proof < CONVINCES:
             fit = strongest(fit, creep(view_a, view_b, fit.warp, window))
+        if fit and fit.proof >= CONVINCES and _is_spurious(view_a, view_b, fit, window):
+            continue
         best = strongest(best, fit)
         if best is None or best.evidence < PROMISES or best.proof >= BEYOND_DOUBT:
             break
     return best
+
+
+def _is_spurious(a: View, b: View, fit: Fit, window: Window) -> bool:
+    """Whether a pattern of the sonar or the screen, and not the seabed, could give this proof."""
+    if is_periodic(a, b, fit, window):
+        return True
+    return _is_doubtful(fit) and fit.proof < CONVINCES * luck(a, b, fit, window)
 
 
 def is_mirrored(a: Scene, b: Scene, fit: Fit) -> bool:
@@ -83,7 +97,7 @@ def is_mirrored(a: Scene, b: Scene, fit: Fit) -> bool:
 
     A hull, or any strip along the axis of a reflection, matches its own mirror image.
     """
-    if fit.proof >= BEYOND_DOUBT and fit.share > 0.5:
+    if not _is_doubtful(fit):
         return False
     step = first_step(a, b, scale_of(fit.warp.affine))
     view_a, view_b = views_for(a, b, fit.warp.affine, step)
