@@ -110,7 +110,7 @@ def test_hdr10_keeps_its_mastering_display(restore, tmp_path):
 def camera_clip(path):
     def prepare(output, video):
         video.set_display_rotation(-90)
-        video.metadata["timecode"] = "01:02:03:04"
+        video.metadata["timecode"] = "01:02:03;04"
         output.metadata.update(creation_time=CREATED, location=PLACE, title="Récif")
         chapter = {"id": 0, "start": 0, "end": 4, "time_base": Fraction(1, 10)}
         output.set_chapters([chapter | {"metadata": {"title": "descent"}}])
@@ -140,7 +140,7 @@ def test_rotation_tags_chapters_subtitles_and_telemetry_are_carried(restore, tmp
         assert (video.metadata["creation_time"], tags["title"]) == (CREATED, "Récif")
         assert tags["com.apple.quicktime.location.ISO6709"] == tags["location"] == PLACE
         assert tags["seaglass_method"] == "fast"
-        assert video.metadata["timecode"] == "01:02:03:04"
+        assert video.metadata["timecode"] == "01:02:03;04"
         assert video.sample_aspect_ratio == Fraction(4, 3)
         assert result.streams.subtitles[0].language == "fra"
         assert [chapter["metadata"]["title"] for chapter in result.chapters()] == ["descent"]
@@ -173,6 +173,21 @@ def test_matroska_keeps_subtitles_and_attachments(restore, tmp_path):
     with av.open(target) as result:
         assert result.streams.attachments[0].data == b"30 m"
     assert "log.txt" in restore(source)[1]
+
+
+def test_uncompressed_sound_with_no_channel_layout_is_copied(restore, tmp_path):
+    source = write_clip(tmp_path / "a.avi", codec="mpeg4", sound="pcm_s16le")
+    target, notes = restore(source)
+    assert "more players take it in .mov" in notes
+    old, new = (b"".join(data for _, data in read_packets(p, "audio")) for p in (source, target))
+    assert new == old
+
+
+@pytest.mark.parametrize("name", ["b.mp4", "b.mkv", "b.ts"])
+def test_a_finished_video_is_not_made_again(tmp_path, name):
+    source = write_clip(tmp_path / "a.mp4")
+    runs = [seaglass.enhance_files(source, tmp_path / name).outcomes[0].status for _ in range(2)]
+    assert runs == ["done", "kept"]
 
 
 def test_sound_that_cannot_be_copied_is_converted(restore, tmp_path):

@@ -25,7 +25,7 @@ _CODECS_HELD = {
     "flv": "aac mp3",
 }
 _STALE_TAGS = ("major_brand", "minor_version", "compatible_brands", "encoder", "duration", "bps")
-_SINGLE_TAGS = ("creation_time", "location", "timecode")
+_SINGLE_TAGS = ("creation_time", "location")
 _APPLE_LOCATION = "com.apple.quicktime.location.ISO6709"
 
 
@@ -90,6 +90,11 @@ class Tracks:
             if container in QUICKTIME and _is_framed_aac(stream):
                 # The muxer does this itself, except when it writes a recording in fragments.
                 self._unwrappers[stream.index] = BitStreamFilterContext("aac_adtstoasc", stream)
+            if isinstance(new, av.AudioStream) and (_codec(stream) or "").startswith("pcm_"):
+                if new.cctx.layout.name.endswith(" channels"):  # MP4 demands their places
+                    new.cctx.layout = f"{new.cctx.channels}c"
+                if container == "mp4":
+                    self.notes.append(f"{label} is copied, but more players take it in .mov.")
             if stream.type == "video":
                 self.notes.append(f"{label} is copied without being restored.")
         elif isinstance(stream, av.AudioStream) and stream.cctx and stream.cctx.channels:

@@ -11,8 +11,7 @@ import av
 from av import Packet, VideoFrame
 
 from seaglass.core.arrays import Array
-from seaglass.core.errors import FileError
-from seaglass.core.files import StrPath
+from seaglass.core.files import StrPath, unwritable
 from seaglass.media.video.encoder import Encoder
 from seaglass.media.video.formats import VideoOptions, scheme_of, without_secrets
 from seaglass.media.video.frames import Layout, display_matrix, planes_of, twice
@@ -90,6 +89,9 @@ class VideoWriter:
         self._encoder.stream.set_display_matrix(self._turn)
         homeless = list(copy_tags(reader.container, output))
         output.metadata.update({f"seaglass_{key.lower()}": text for key, text in record.items()})
+        if destination.container == "mpegts":  # its only free text, of at most 255 bytes
+            short = (text for key, text in record.items() if key != "Model")
+            output.metadata["service_provider"] = " ".join(["Seaglass", *short])
         if first.rotation and destination.container not in WITH_TAGS:
             homeless.append("rotation")
         self.notes = [*self.layout.notes(), *self._encoder.notes, *self._tracks.notes]
@@ -138,7 +140,7 @@ class VideoWriter:
             yield
         except av.FFmpegError as error:
             # The original would show the address's password.
-            raise FileError(self._name, f"cannot be written: {error.strerror}.") from None
+            raise unwritable(self._name, OSError(error.errno, error.strerror)) from None
 
 
 def _open(destination: Destination, time_base: Fraction) -> av.container.OutputContainer:
