@@ -186,7 +186,9 @@ def test_uncompressed_sound_with_no_channel_layout_is_copied(restore, tmp_path):
 @pytest.mark.parametrize("name", ["b.mp4", "b.mkv", "b.ts"])
 def test_a_finished_video_is_not_made_again(tmp_path, name):
     source = write_clip(tmp_path / "a.mp4")
-    runs = [seaglass.enhance_files(source, tmp_path / name).outcomes[0].status for _ in range(2)]
+    runs = [
+        file.status for _ in range(2) for file in seaglass.enhance_files(source, tmp_path / name)
+    ]
     assert runs == ["done", "kept"]
 
 

@@ -19,8 +19,10 @@ _HEVC_RATE_FACTOR_ABOVE_H264 = 2
 _LIVE_KEYFRAME_S = 1
 _X264_REPEATABLE = "threads=6:sliced-threads=0:cpu-independent=1"
 # A frame midway between two others is their mean, rounded up, so that flat water pulses by half a
-# level. With B-frames in pairs none is midway, and the finer search wins back the bytes.
-_X264_STEADY = "bframes=2:b-pyramid=none:subme=3"
+# level. With B-frames in pairs none is midway.
+_X264_STEADY = "bframes=2:b-pyramid=none"
+# A finer search over fewer shapes wins back the bytes that this costs, in no more time.
+_X264_SEARCH = "subme=3:me=dia:partitions=p8x8,i8x8,i4x4"
 
 
 def encoder_settings(
@@ -34,7 +36,7 @@ def encoder_settings(
     factor = QUALITIES[quality]
     if codec == "h264":
         name, preset = "x264", "superfast" if live else "veryfast"
-        own = ["sliced-threads=1"] if live else [_X264_REPEATABLE, _X264_STEADY]
+        own = ["sliced-threads=1"] if live else [_X264_REPEATABLE, _X264_STEADY, _X264_SEARCH]
         own.append(f"crf={factor}" if factor else "qp=0")
     else:
         name, preset = "x265", "ultrafast" if live else "superfast"
