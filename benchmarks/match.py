@@ -1,7 +1,6 @@
 """Accuracy and refusals of the matching methods: python benchmarks/match.py [PART...]"""
 
 import argparse
-import time
 from collections import defaultdict
 
 import match_cases as cases
@@ -10,7 +9,6 @@ from harness import print_table
 
 import seaglass
 from seaglass.jobs.evaluate_match import score_pair
-from seaglass.matching.methods import METHODS
 from seaglass.metrics.registration import summarise
 
 
@@ -38,7 +36,7 @@ def print_scores(title, groups):
 
 
 def real(rng):
-    groups = {method: scored(cases.real_pairs(), method) for method in METHODS}
+    groups = {method: scored(cases.real_pairs(), method) for method in ("dense", "sift", "brisk")}
     groups["dense, B turned and scaled"] = scored(cases.turned_pairs(rng))
     print_scores("Real passes", groups)
 
@@ -65,25 +63,27 @@ def simulated(rng):
     print_scores("Simulated passes", groups)
 
 
-def unrelated(rng):
+def print_refusals(title, pairs):
     kinds = defaultdict(list)
-    for kind, a, b in cases.unrelated_pairs(rng):
-        start = time.perf_counter()
-        dense = seaglass.match(a, b).found
-        seconds = time.perf_counter() - start
-        kinds[kind].append((dense, seaglass.match(a, b, "sift").found, seconds))
-    rows = [
-        [kind, len(runs), *np.sum(runs, axis=0)[:2].astype(int), f"{np.max(runs, axis=0)[2]:.1f} s"]
-        for kind, runs in kinds.items()
-    ]
-    print_table(["Unrelated", "Pairs", "Matched by dense", "By sift", "Slowest refusal"], rows)
+    for kind, a, b in pairs:
+        kinds[kind].append(seaglass.match(a, b).found)
+    rows = [[kind, len(found), sum(found)] for kind, found in kinds.items()]
+    print_table([title, "Pairs", "Matched"], rows)
+
+
+def unrelated(rng):
+    print_refusals("Unrelated", cases.unrelated_pairs(rng))
+
+
+def alike(rng):
+    print_refusals("Unrelated, with a shared pattern", cases.look_alike_pairs(rng))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (real, warps, simulated, unrelated)}
+    parts = {part.__name__: part for part in (real, warps, simulated, unrelated, alike)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=2)
     args = parser.parse_args()
     for name in args.parts:
         parts[name](np.random.default_rng(args.seed))

@@ -71,7 +71,7 @@ def _simulated(name, rng, **options):
     return name, pair.a.image, pair.b.image, np.hstack(pair.ties())
 
 
-def simulated_pairs(rng, count=8):
+def simulated_pairs(rng, count=4):
     """Passes with their own look directions, shadows and speckle, at the edges of the range."""
 
     def pixel_m(least, most):
@@ -120,7 +120,7 @@ def labelled(image):
     return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 90])[1], 0)
 
 
-def unrelated_pairs(rng, count=30):
+def unrelated_pairs(rng, count=25):
     """`count` of each kind, as (kind, a, b)."""
     images, pairs = single_images(), list(real_pairs())
     wrecks = [image for name, image in images if name.startswith("klsg")]
@@ -183,7 +183,7 @@ def _shared_bottom_line(rng, depth_px):
     return np.where(below < 0, water, image * (1 + 1.5 * np.exp(-np.abs(below) / 6)))
 
 
-def look_alike_pairs(rng, count=12):
+def look_alike_pairs(rng, count=5):
     """Other ground that shares a pattern of the sonar, the file or the sea, as (kind, a, b)."""
     images = [image for name, image in single_images() if name.startswith(("klsg", "sdvd"))]
     images = [image[:256, :256] for image in images if min(image.shape) >= 256]

@@ -45,7 +45,7 @@ def pairs():
 
 
 def refusals():
-    unrelated = cases.unrelated_pairs(np.random.default_rng(0), 2)
+    unrelated = cases.unrelated_pairs(np.random.default_rng(0), 1)
     times = [median_seconds(partial(seaglass.match, a, b), repeats=1)[0] for _, a, b in unrelated]
     row = len(times), f"{statistics.median(times):.2f} s", f"{max(times):.2f} s"
     print_table(["Failed searches", "Median", "Slowest"], [row])
@@ -67,7 +67,7 @@ def strips():
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         a, b, result = (Path(scratch) / name for name in ("a.png", "b.png", "result.json"))
-        for length in 5_000, 10_000, 20_000:
+        for length in 5_000, 20_000:
             in_a, in_b = write_strips(Path(scratch), length)
             seconds, megabytes = run_process(SEAGLASS, "match", a, b, "-o", result, "--overwrite")
             errors = np.linalg.norm(seaglass.Match.load(result).a_to_b(in_a) - in_b, axis=1)

@@ -39,7 +39,7 @@ def shared_overlay(a: Array, b: Array, shift_px: Array) -> tuple[Array, Array] |
 def _with_margin(marks: Array) -> Array:
     """Wide around labels, but narrow along ruled lines, or a grid would hide the whole image."""
     ruled = (marks.mean(axis=0) > 0.3) | (marks.mean(axis=1, keepdims=True) > 0.3)
-    lines = cv2.dilate(ruled.view(np.uint8), np.ones((3, 3), np.uint8))
+    lines: Array = cv2.dilate(ruled.view(np.uint8), np.ones((3, 3), np.uint8))
     return lines | cv2.dilate(marks & ~lines, np.ones((2 * _MARGIN_PX + 1,) * 2, np.uint8))
 
 
