@@ -83,7 +83,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (real, warps, simulated, unrelated, alike)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     for name in args.parts:
         parts[name](np.random.default_rng(args.seed))

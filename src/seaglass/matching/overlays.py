@@ -40,7 +40,8 @@ def _with_margin(marks: Array) -> Array:
     """Wide around labels, but narrow along ruled lines, or a grid would hide the whole image."""
     ruled = (marks.mean(axis=0) > 0.3) | (marks.mean(axis=1, keepdims=True) > 0.3)
     lines: Array = cv2.dilate(ruled.view(np.uint8), np.ones((3, 3), np.uint8))
-    return lines | cv2.dilate(marks & ~lines, np.ones((2 * _MARGIN_PX + 1,) * 2, np.uint8))
+    labels: Array = marks & ~lines
+    return lines | cv2.dilate(labels, np.ones((2 * _MARGIN_PX + 1,) * 2, np.uint8))
 
 
 def _equal_marks(a: Array, b: Array) -> Array | None:
