@@ -29,7 +29,7 @@ def end_to_end(name, folder):
         lambda: transcode(source, folder / "plain.mp4", veryfast()),
         lambda: transcode(source, folder / "plain.mp4"),
         lambda: seaglass.enhance_video(source, folder / "clear.mp4", overwrite=True),
-        repeats=3,
+        repeats=5 if name == "720p" else 3,
     )
     row = [name, *(f"{count / taken:.1f}" for taken in seconds), f"{plain / ours:.0%}"]
     print_table(["Frames/s", "Plain, veryfast", "Plain, same settings", "Seaglass", "Share"], [row])

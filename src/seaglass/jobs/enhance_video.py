@@ -18,7 +18,7 @@ from seaglass.enhancement.video import VideoEnhancer
 from seaglass.enhancement.yuv import YuvFormat
 from seaglass.media.video.formats import LUT_SUFFIX, VideoOptions, container_of
 from seaglass.media.video.frames import Layout, planes_of
-from seaglass.media.video.reader import VideoReader
+from seaglass.media.video.reader import Items, VideoReader
 from seaglass.media.video.writer import Destination, VideoWriter
 
 # Called with each frame once it is written. Its `to_ndarray(format="rgb24")` gives a preview.
@@ -54,11 +54,10 @@ def enhance_video(
     lut = target if only_lut else target.with_name(target.name + LUT_SUFFIX)
     for path in [target, lut] if video.lut else [target]:
         check_output(path, overwrite=overwrite, inputs=[source])
-    with VideoReader(source) as reader:
-        first = next(reader.frames())
 
     with ExitStack() as stack:
         reader = stack.enter_context(VideoReader(source))
+        first, items = reader.peek()
         steady = VideoEnhancer(enhancer, fps=float(reader.rate))
         if only_lut or video.lut:
             partial_lut = stack.enter_context(whole_file(lut, overwrite=overwrite))
@@ -68,9 +67,9 @@ def enhance_video(
             destination = Destination(target, partial, container)
             writer = VideoWriter(destination, reader, first, video, enhancer.record)
             notes = stack.enter_context(writer).notes
-            matrices = _restored(reader, writer, steady, on_frame)
+            matrices = _restored(items, writer, steady, on_frame)
         else:
-            matrices = _watched(reader, Layout(first), steady)
+            matrices = _watched(items, Layout(first), steady)
 
         stage, expected = f"{source.name}, frames", reader.expected_frames
         count, total = 0, np.zeros((3, 4))
@@ -94,10 +93,10 @@ def restore_frame(frame: VideoFrame, writer: VideoWriter, steady: VideoEnhancer)
 
 
 def _restored(
-    reader: VideoReader, writer: VideoWriter, steady: VideoEnhancer, on_frame: OnFrame
+    items: Items, writer: VideoWriter, steady: VideoEnhancer, on_frame: OnFrame
 ) -> Iterator[Array]:
     """Write the whole video, giving each frame's colour matrix."""
-    for item in reader:
+    for item in items:
         if isinstance(item, VideoFrame):
             on_frame(restore_frame(item, writer, steady))
             assert steady.correction
@@ -106,9 +105,9 @@ def _restored(
             writer.write_packet(item)
 
 
-def _watched(reader: VideoReader, layout: Layout, steady: VideoEnhancer) -> Iterator[Array]:
+def _watched(items: Items, layout: Layout, steady: VideoEnhancer) -> Iterator[Array]:
     yuv = _yuv_format(layout)
-    for frame in reader.frames():
+    for frame in (item for item in items if isinstance(item, VideoFrame)):
         yield steady.follow(planes_of(layout.conform(frame)), yuv, frame.time).matrix
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import chain
 from typing import Self
 
 import av
@@ -20,6 +21,8 @@ _CLOCK_RESTARTS = av.format.Flags.ts_discont.value
 _MOST_READ_ERRORS_IN_A_ROW = 100
 # Matroska's reader passes over damage in silence. Its own framing takes far fewer bytes than this.
 _MOST_BYTES_BETWEEN_PACKETS = 512
+
+Items = Iterator[VideoFrame | Packet]
 
 
 class VideoReader:
@@ -62,7 +65,7 @@ class VideoReader:
         seconds = Fraction(self.container.duration or 0, av.time_base)
         return self.video.frames or round(seconds * self.rate) or None
 
-    def __iter__(self) -> Iterator[VideoFrame | Packet]:
+    def __iter__(self) -> Items:
         """Frames, and the packets of other tracks, in the file's order."""
         read_to_s, read_to_byte = Fraction(0), None
         for packet in self.packets():
@@ -83,11 +86,16 @@ class VideoReader:
 
     def frames(self) -> Iterator[VideoFrame]:
         """The frames alone, of which there is at least one."""
-        frame = None
-        for frame in (item for item in self if isinstance(item, VideoFrame)):
-            yield frame
-        if frame is None:
-            raise FileError(self.name, "has no frame that can be decoded.")
+        return (item for item in self.peek()[1] if isinstance(item, VideoFrame))
+
+    def peek(self) -> tuple[VideoFrame, Items]:
+        """The first frame, and then everything from the start."""
+        items, passed = iter(self), []
+        for item in items:
+            passed.append(item)
+            if isinstance(item, VideoFrame):
+                return item, chain(passed, items)
+        raise FileError(self.name, "has no frame that can be decoded.")
 
     def packets(self) -> Iterator[Packet]:
         splice = Splicer()
