@@ -30,3 +30,4 @@ from .style.options import StyleOptions as StyleOptions
 from .training.fast import train_fast as train_fast
 from .training.scnet import train_scnet as train_scnet
 from .training.tfeat import train_tfeat as train_tfeat
+from .web.server import serve as serve

@@ -18,6 +18,7 @@ COMMANDS = {
     "info": "say what a sonar log holds",
     "waterfall": "draw a sonar log, ping by ping",
     "mosaic": "turn side-scan logs into a map in which the passes line up",
+    "serve": "enhance, match and mosaic on a page in your browser",
     "evaluate enhance": "score restored photos",
     "evaluate match": "score a matching method on pairs with known ties",
     "train fast": "train or fine-tune the default photo model",

@@ -1,0 +1,1 @@
+"""The view that matches two sonar images."""

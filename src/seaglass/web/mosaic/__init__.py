@@ -1,0 +1,1 @@
+"""The view that mosaics sonar logs."""

@@ -1,0 +1,1 @@
+"""The view that restores photos and video."""

@@ -1,0 +1,91 @@
+// Sends files one after another, and keeps a row for each that is on its way or was refused.
+
+import { upload } from "./api.js";
+import { bytes, counted, number } from "./format.js";
+
+const MOST_WAITING_SHOWN = 3;
+
+export class Uploads {
+  #waiting = [];
+  #refused = [];
+  #sending = null;
+  #count = 0;
+
+  /** The view gives `addressFor(name)`, and hears `render()`, `refresh()` and `allArrived()`. */
+  constructor(view, limits) {
+    this.view = view;
+    this.limits = limits;
+  }
+
+  get busy() {
+    return Boolean(this.#sending);
+  }
+
+  add(files) {
+    if (files.length > this.limits.files) {
+      this.refuse(counted(files.length, "file"), `This view holds at most ${number(this.limits.files)} files. Add fewer at a time.`);
+      return;
+    }
+    for (const { file, name } of files) {
+      if (!file) this.refuse(name, "This cannot be read.");
+      else if (file.size > this.limits.file_bytes) this.refuse(name, `This file has ${bytes(file.size)}; the limit is ${bytes(this.limits.file_bytes)}.`);
+      else this.#waiting.push({ key: `upload-${this.#count++}`, file, name, share: 0, stop: new AbortController() });
+    }
+    if (!this.#sending && this.#waiting.length) this.#sendAll();
+  }
+
+  refuse(name, error, notes = []) {
+    this.#refused.push({ key: `upload-${this.#count++}`, name, error, notes });
+  }
+
+  clear() {
+    this.#waiting = [];
+    this.#refused = [];
+    this.#sending?.stop.abort();
+  }
+
+  rows() {
+    const dismiss = (row) => () => {
+      this.#waiting = this.#waiting.filter((other) => other !== row);
+      this.#refused = this.#refused.filter((other) => other !== row);
+      row.stop?.abort();
+      this.view.render();
+    };
+    const rows = this.#refused.map((row) => ({ ...row, icon: "alert", detail: "Not added", remove: dismiss(row) }));
+    for (const row of [this.#sending, ...this.#waiting.slice(0, MOST_WAITING_SHOWN)].filter(Boolean)) {
+      const sending = row === this.#sending;
+      const detail = !sending ? "Waiting" : row.share < 1 ? `Adding ${bytes(row.file.size)}` : "Reading";
+      const progress = sending ? { share: row.share < 1 ? row.share : null } : null;
+      rows.push({ key: row.key, name: row.name, icon: "plus", detail, progress, remove: dismiss(row) });
+    }
+    const more = this.#waiting.length - MOST_WAITING_SHOWN;
+    const dropRest = () => {
+      this.#waiting = [];
+      this.view.render();
+    };
+    if (more > 0) rows.push({ key: "more", name: counted(more, "more file"), icon: "plus", detail: "Waiting", remove: dropRest });
+    return rows;
+  }
+
+  async #sendAll() {
+    let arrived = 0;
+    while ((this.#sending = this.#waiting.shift() ?? null)) {
+      const row = this.#sending;
+      const onProgress = (share) => {
+        row.share = share;
+        this.view.render();
+      };
+      this.view.render();
+      try {
+        const address = `${this.view.addressFor(row.name)}?${new URLSearchParams({ name: row.name })}`;
+        await upload(address, row.file, onProgress, row.stop.signal);
+        arrived += !row.stop.signal.aborted;
+      } catch (error) {
+        this.refuse(row.name, error.message);
+      }
+      await this.view.refresh();
+    }
+    this.view.render();
+    if (arrived) this.view.allArrived();
+  }
+}
