@@ -27,14 +27,14 @@ class Descriptor:
     model: Model
     published: bool = False  # such weights learned from photos, cut as `describe_as_published` cuts
 
-    def describe(self, image: Array, centres: Array, frames: Array) -> Array:
-        """N x 128 for the patches that `cut_patches` gives."""
+    def describe(self, image: Array, centres: Array, frames: Array, sign: int = 1) -> Array:
+        """N x 128 for the patches that `cut_patches` gives, in negative if `sign` is -1."""
         frames = np.broadcast_to(frames, (len(centres), 2, 2))
         rows = np.empty((len(centres), 128), np.float32)
         for start in range(0, len(centres), _AT_ONCE):
             part = slice(start, start + _AT_ONCE)
             patches = cut_patches(image, centres[part], frames[part])
-            [rows[part]] = self.model.run(patches=patches[:, None])
+            [rows[part]] = self.model.run(patches=sign * patches[:, None])
         return rows
 
     def describe_as_published(self, grey: Array, keypoints: Keypoints) -> tuple[Keypoints, Array]:

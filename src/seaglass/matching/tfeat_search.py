@@ -1,11 +1,13 @@
 """Pairs keypoints by TFeat.
 
 In speckle a keypoint's own angle and size are mostly noise, and its angle reverses with the look
-direction. So for sonar weights all patches are cut alike, and whole poses are tried in turn.
+direction, as does the shading of relief. So for sonar weights all patches are cut alike, and whole
+poses are tried in turn, each with A as it is and in negative.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product, starmap
 
 import numpy as np
 
@@ -65,7 +67,7 @@ class _Search:
         if not len(self.points_b):
             return
         likely = [self.prior.affine[:, :2]] if self.prior else [np.eye(2), -np.eye(2)]
-        yield from self._best_of(likely, 1)
+        yield from self._best_of(likely, 4)
         for poses in self._other_poses():
             yield from self._best_of(poses, 2)
 
@@ -79,28 +81,24 @@ class _Search:
 
     def _best_of(self, poses: list[Array], count: int) -> Iterator[Paired]:
         """Pair in full under the poses that a few keypoints like most."""
-        if len(poses) > 1:
-            support = [len(self._agreeing(pose, _SCOUTS)[0]) for pose in poses]
-            poses = [poses[index] for index in np.argsort(np.negative(support), kind="stable")]
-        for pose in poses[:count]:
-            paired = self._paired(pose)
-            if paired:
-                yield paired
+        trials = list(product(poses, (1, -1)))
+        trials.sort(key=lambda trial: -len(self._agreeing(*trial, _SCOUTS)[0]))
+        return filter(None, starmap(self._paired, trials[:count]))
 
-    def _paired(self, pose: Array) -> Paired | None:
-        points_a, points_b, tried = self._agreeing(pose, None)
+    def _paired(self, pose: Array, sign: int) -> Paired | None:
+        points_a, points_b, tried = self._agreeing(pose, sign, None)
         tolerance_px = _TOLERANCE_SAMPLES * self.step_b
         paired = consensus(self.a, self.b, points_a, points_b, self.prior, tolerance_px)
         return paired and replace(paired, tried=tried)
 
-    def _agreeing(self, pose: Array, count: int | None) -> tuple[Array, Array, int]:
+    def _agreeing(self, pose: Array, sign: int, count: int | None) -> tuple[Array, Array, int]:
         """Of the cross-checked pairs, the largest group that suits the pose; and their number."""
         sheet, points = self._sheet_a(scale_of(pose))
         points = points[:count]
         if not len(points):
             return points, points, 0
         frame = np.linalg.inv(pose) * self.step_b / sheet.step[:, None]
-        rows = self.descriptor.describe(sheet.values, points, frame)
+        rows = self.descriptor.describe(sheet.values, points, frame, sign)
         mutual, partners = cross_check(rows, self.rows_b)
         points_a, points_b = sheet.to_pixels(points[mutual]), self.points_b[partners]
         group = _largest_group(points_a @ pose.T, points_b, _TOLERANCE_SAMPLES * self.step_b)

@@ -18,7 +18,7 @@ class StyleOptions:
     strength: float = 0.55  # the share of the style loss to remove
     colour: str = "luminance"
     scale: float = 1.0  # enlarges the style's grain
-    most_steps: int = 40  # for each tile, if the strength is not reached sooner
+    most_steps: int = 20  # for each tile, if the strength is not reached sooner
     backbone: StrPath | None = None  # VGG16 or VGG19, by file or hub name; None for VGG16
     device: str = "auto"
 

@@ -52,16 +52,16 @@ class Stylist:
         """Scale control: a style with the shapes of one and the grain of another."""
         coarse = at_scale(coarse, 1)
         fine = with_moments(at_scale(fine, 1), coarse.reshape(-1, 3))
-        targets, start = self._grams(fine, FINE_LAYERS), self._tensor(coarse)
+        targets = self._grams(fine, FINE_LAYERS)
 
         def losses(image: Tensor) -> tuple[Tensor, Tensor]:
-            grams = [gram(layer) for layer in features(self.backbone, image, FINE_LAYERS)]
-            return style_loss(grams, targets), image.new_zeros(())
+            grams = [
+                gram(layer) for layer in features(self.backbone, image.to(self.device), FINE_LAYERS)
+            ]
+            return style_loss(grams, targets), torch.zeros(())
 
-        free, steps = torch.ones_like(start[..., 0]), self.options.most_steps
-        return (
-            descend(start, free, losses, _FINE_STRENGTH, steps, lambda _: None).image.cpu().numpy()
-        )
+        free = np.ones(coarse.shape[:2], bool)
+        return descend(coarse, free, losses, _FINE_STRENGTH, self.options.most_steps).image
 
     def transfer(
         self, image: Array, regions: Sequence[Region], on_share: Callable[[float], None]
@@ -84,7 +84,7 @@ class Stylist:
             if here:
                 end = self._tile(tile, here, partial(report, done))
                 fade = np.outer(down, across)[..., None]
-                change[rows, columns] += fade * (end.image.cpu().numpy() - tile)
+                change[rows, columns] += fade * (end.image - tile)
                 losses.append((end.loss_before, end.loss_after))
                 areas.append(sum(np.count_nonzero(mask) for mask, _ in here))
         on_share(1)
@@ -114,21 +114,23 @@ class Stylist:
         on_share: Callable[[float], None],
     ) -> Descent:
         guides = [self._tensor(mask) for mask, _ in regions]
-        free = torch.stack(guides).sum(dim=0)
+        free = np.any([mask for mask, _ in regions], axis=0)
         content: list[Tensor] = []
 
         def losses(image: Tensor) -> tuple[Tensor, Tensor]:
-            *layers, deep = features(self.backbone, image, [*STYLE_LAYERS, CONTENT_LAYER])
+            *layers, deep = features(
+                self.backbone, image.to(self.device), [*STYLE_LAYERS, CONTENT_LAYER]
+            )
             if not content:  # the first image is the tile itself
                 content.append(deep.detach())
-            style = image.new_zeros(())
+            style = torch.zeros(())
             for guide, (mask, targets) in zip(guides, regions, strict=True):
                 grams = [gram(layer, None if mask.all() else guide) for layer in layers]
-                style = style + guide.sum() / free.sum() * style_loss(grams, targets)
+                style = style + float(mask.sum() / free.sum()) * style_loss(grams, targets)
             return style, relative_error(deep, content[0])
 
         strength, steps = self.options.strength, self.options.most_steps
-        return descend(self._tensor(tile), free, losses, strength, steps, on_share)
+        return descend(tile, free, losses, strength, steps, on_share)
 
     def _tensor(self, values: Array) -> Tensor:
         return torch.from_numpy(np.array(values, np.float32, order="C")).to(self.device)

@@ -23,7 +23,7 @@ from seaglass.training.pairs import MAX_SET_BYTES
 from seaglass.training.run import Run
 from seaglass.training.tfeat_objective import TFeatObjective, TripletLoss
 
-FROM_SCRATCH = Schedule(steps=8000, batch=256, learning_rate=1e-3, weight_decay=0.05, muon=True)
+FROM_SCRATCH = Schedule(steps=4000, batch=256, learning_rate=1e-3, weight_decay=0.05, muon=True)
 FINE_TUNING = replace(FROM_SCRATCH, steps=1000, learning_rate=3e-4)
 HOLD_OUT_EVERY = 5
 _SMALLEST_PX = 64

@@ -16,8 +16,8 @@ from seaglass.training.tfeat_views import draw_views
 _SITES_IN_BATCH = 8
 _SITES_IN_PLAY = 96
 _STEPS_A_SITE = 8  # between one new site and the next
-_SAME_SAMPLES = 3.5  # keypoints this close show the same point
-_DISTINCT_SAMPLES = 7.0  # patches this far apart are each other's negatives
+_SAME_SAMPLES = 2.2  # keypoints this close show the same point
+_DISTINCT_SAMPLES = 5.0  # patches this far apart are each other's negatives
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,10 @@ def _site(images: Sequence[Array], rng: np.random.Generator) -> Site | None:
     if kept.sum() < 32:
         return None
     linear = np.linalg.lstsq(*(x[kept] - x[kept].mean(axis=0) for x in (points_a, true_b)))[0].T
-    return Site(a.values, b.values, points_a[kept], found_b[nearest[kept]], linear)
+    # Matching tries A both as it is and in negative, so training takes whichever suits.
+    patches_a = cut_patches(a.values, points_a[kept], np.eye(2))
+    sign = np.sign(np.vdot(patches_a, cut_patches(b.values, true_b[kept], linear)))
+    return Site(sign * a.values, b.values, points_a[kept], found_b[nearest[kept]], linear)
 
 
 def _any_frame(rng: np.random.Generator) -> Array:
@@ -96,9 +99,9 @@ def _any_frame(rng: np.random.Generator) -> Array:
 
 def _errors(count: int, rng: np.random.Generator) -> Array:
     """How far the pose that a search tries is from the true one: turn, scale, stretch, shear."""
-    stretch = np.eye(2) + rng.normal(0, 0.05, (count, 2, 2))
-    scale = np.exp(rng.normal(0, 0.06, (count, 1, 1)))
-    return _turns(rng.normal(0, np.radians(5), count)) @ stretch * scale
+    stretch = np.eye(2) + rng.normal(0, 0.04, (count, 2, 2))
+    scale = np.exp(rng.normal(0, 0.05, (count, 1, 1)))
+    return _turns(rng.normal(0, np.radians(4), count)) @ stretch * scale
 
 
 def _turns(radians: Array) -> Array:
