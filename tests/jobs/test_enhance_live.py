@@ -55,10 +55,12 @@ def test_an_rtsp_camera_is_recorded(command, tmp_path):
     assert b"secret" not in err.encode() + (tmp_path / "a.mp4").read_bytes()
 
 
-@pytest.mark.parametrize("scheme", ["udp", "rtsp"])
+@pytest.mark.parametrize("scheme", ["udp", "rtp", "rtsp"])
 def test_a_stream_is_sent_on(tmp_path, scheme):
     source = write_clip(tmp_path / "a.mp4", panning(60), sound="aac")
-    address, options = udp_address(), {"analyzeduration": "300000"}
+    address, options = udp_address().replace("udp", scheme), {"analyzeduration": "300000"}
+    if scheme == "rtp":
+        options |= {"localaddr": "127.0.0.1"}
     if scheme == "rtsp":
         address = f"rtsp://127.0.0.1:{free_port(socket.SOCK_STREAM)}/clear"
         options |= {"rtsp_flags": "listen", "listen_timeout": "10"}

@@ -33,6 +33,8 @@ _LIVE_OPTIONS = {
     # With its length stated, a viewer need not wait for the next frame to know that one is whole.
     "mpegts": {"omit_video_pes_length": "0"},
     "rtsp": {"rtsp_transport": "tcp"},
+    # All tracks share one clock here, which must not run backwards, so they wait for each other.
+    "rtp_mpegts": {"max_interleave_delta": "2000000"},
 }
 _NETWORK_OPTIONS = {
     "udp": {"pkt_size": "1316"},
