@@ -7,7 +7,7 @@ import time
 from contextlib import ExitStack
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
-from itertools import islice
+from itertools import dropwhile, islice
 from threading import Thread
 
 import av
@@ -70,7 +70,9 @@ def test_a_stream_is_sent_on(tmp_path, scheme):
         subprocess.Popen(arguments, stdout=subprocess.PIPE) as sender,
         av.open(address, container_options=options, timeout=20) as stream,
     ):
-        frames = list(islice(stream.decode(video=0), 15))
+        # FFmpeg spends the first datagram of RTP on learning its kind.
+        packets = dropwhile(lambda packet: not packet.is_keyframe, stream.demux(video=0))
+        frames = list(islice((frame for packet in packets for frame in packet.decode()), 15))
         report = json.load(sender.stdout)
     assert report["frames"] + report["dropped"] == 60
     assert is_restored(frames[-1])
