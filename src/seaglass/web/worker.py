@@ -62,7 +62,7 @@ class Worker:
 def _work() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server decides when to stop
     if hasattr(os, "nice"):
-        os.nice(10)  # previews and the browser come first
+        os.nice(5)  # previews and the browser come first
     # Whatever a codec prints must not mix with the replies.
     replies, lock = os.fdopen(os.dup(1), "wb"), threading.Lock()
     os.dup2(2, 1)
@@ -75,9 +75,10 @@ def _work() -> None:
             except OSError:  # the server has gone
                 os._exit(1)
 
-    while sys.stdin.buffer.peek(1):
+    tasks = os.fdopen(0, "rb")
+    while tasks.peek(1):
         try:
-            task, folder = pickle.load(sys.stdin.buffer)
+            task, folder = pickle.load(tasks)
             send("done", task(folder, lambda *step: send("progress", step)))
         except SeaglassError as error:
             send("failed", error)

@@ -15,7 +15,7 @@ from seaglass.media.photo import FORMATS
 from seaglass.sonar.readers import READERS
 from seaglass.web import incoming
 from seaglass.web.incoming import Upload
-from seaglass.web.match.tasks import MatchPair, Shown
+from seaglass.web.match.tasks import Matched, MatchPair, Shown
 from seaglass.web.queues import Job, Queues, is_active
 from seaglass.web.view import View, listed_methods
 from seaglass.web.workspace import Workspace
@@ -38,7 +38,7 @@ class MatchView(View):
         return {"methods": listed_methods(METHODS), "suffixes": suffixes + _ONE_FILE_LOGS}
 
     def state(self) -> dict[str, Any]:
-        job = self._job and self._job.describe()
+        job = self._job.describe() if self._job else None
         images = {
             side: {"id": up.id, "name": up.name.name, "width": shown.width, "height": shown.height}
             for side, (up, shown) in self._images.items()
@@ -100,8 +100,8 @@ class MatchView(View):
         self.queues.cancel(self._job)
 
     async def result(self, request: Request) -> Response:
-        matched = incoming.present(self._job and self._job.result)
-        path: Path = incoming.known(matched.files, request.path_params["kind"])
+        matched: Matched = incoming.present(self._job.result if self._job else None)
+        path = incoming.known(matched.files, request.path_params["kind"])
         return FileResponse(path, filename=path.name)
 
     async def _place(self, side: str, upload: Upload) -> None:

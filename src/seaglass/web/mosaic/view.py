@@ -48,7 +48,7 @@ class MosaicView(View):
         return {"suffixes": list(READERS), "tile_px": TILE_PX}
 
     def state(self) -> dict[str, Any]:
-        job = self._job and self._job.describe()
+        job = self._job.describe() if self._job else None
         if job and job["state"] == "done":
             self._adopt(cast(Job, self._job))
             job = None

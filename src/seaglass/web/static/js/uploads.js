@@ -34,8 +34,12 @@ export class Uploads {
     if (!this.#sending && this.#waiting.length) this.#sendAll();
   }
 
-  refuse(name, error, notes = []) {
-    this.#refused.push({ key: `upload-${this.#count++}`, name, error, notes });
+  refuse(name, error) {
+    this.#refused.push({ key: `upload-${this.#count++}`, name, icon: "alert", detail: "Not added", error });
+  }
+
+  passOver(name, detail) {
+    this.#refused.push({ key: `upload-${this.#count++}`, name, icon: "folder", detail });
   }
 
   clear() {
@@ -51,7 +55,7 @@ export class Uploads {
       row.stop?.abort();
       this.view.render();
     };
-    const rows = this.#refused.map((row) => ({ ...row, icon: "alert", detail: "Not added", remove: dismiss(row) }));
+    const rows = this.#refused.map((row) => ({ ...row, remove: dismiss(row) }));
     for (const row of [this.#sending, ...this.#waiting.slice(0, MOST_WAITING_SHOWN)].filter(Boolean)) {
       const sending = row === this.#sending;
       const detail = !sending ? "Waiting" : row.share < 1 ? `Adding ${bytes(row.file.size)}` : "Reading";

@@ -9,8 +9,12 @@ import { Uploads } from "./uploads.js";
 
 const POLL_MS = 200;
 const RETRY_MS = 2000;
+// Cameras and sonars write these beside their files, and nobody expects them to be read.
+const SIDECARS = [".idx", ".xmp", ".aae", ".thm", ".lrv", ".db", ".ini"];
 
-/** A view provides `rows()`, `draw()`, `addressFor(name)` and `filesAddress`. */
+const suffixOf = (name) => name.match(/\.[^./]*$/)?.[0].toLowerCase() ?? "";
+
+/** A view provides `rows()`, `draw()`, `addressFor(name)` and `filesAddress`, and may name its `preciousWork`. */
 export class View {
   state = null;
   accept = "";
@@ -63,13 +67,18 @@ export class View {
 
   /** A folder may hold anything. Files that were chosen one by one are each answered for. */
   take(files) {
-    const suits = ({ name }) => this.setup.suffixes.includes(name.slice(name.lastIndexOf(".")).toLowerCase());
-    const wanted = files.filter((each) => !each.inFolder || !each.file || suits(each));
+    const suits = ({ file, name, inFolder }) => !inFolder || !file || this.setup.suffixes.includes(suffixOf(name));
+    const wanted = files.filter(suits);
+    const others = files.filter((each) => !suits(each) && !SIDECARS.includes(suffixOf(each.name)));
     if (!wanted.length) {
       const held = files.length ? `${counted(files.length, "file")}, but none of a kind that this view reads` : "no files";
       this.uploads.refuse(files[0]?.name.split("/")[0] ?? "The folder", `This folder holds ${held}.`);
     }
     this.send(wanted);
+    if (wanted.length && others.length) {
+      const kinds = [...new Set(others.map(({ name }) => suffixOf(name)))].slice(0, 4).join(" ");
+      this.uploads.passOver(counted(others.length, "other file"), `Skipped ${kinds}`);
+    }
     this.render();
   }
 
@@ -80,8 +89,9 @@ export class View {
   allArrived() {}
 
   clear() {
+    if (this.preciousWork && !confirm(`Clear everything, including ${this.preciousWork}?`)) return;
     this.uploads.clear();
-    return this.act("DELETE", this.filesAddress);
+    this.act("DELETE", this.filesAddress);
   }
 
   async #loadSample(button) {

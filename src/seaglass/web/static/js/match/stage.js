@@ -1,7 +1,7 @@
 // Two sonar images: side by side with their matches, or one over the other to swipe or blink.
 
 import { Divider } from "../divider.js";
-import { loadImage, segments, showText } from "../dom.js";
+import { loadImage, segments } from "../dom.js";
 import { addCircle, Viewport } from "../viewport.js";
 
 const MODES = { matches: "Matches", swipe: "Swipe", blink: "Blink" };
@@ -84,8 +84,7 @@ export class MatchStage {
   #draw(context) {
     const { leftTag, rightTag } = this.parts;
     const mode = this.#mode;
-    showText(leftTag, { swipe: "A", blink: this.#showsB ? "B" : "A" }[mode]);
-    showText(rightTag, mode === "swipe" ? "B" : "");
+    leftTag.hidden = rightTag.hidden = mode !== "swipe";
     this.#drawPicture(context, "a");
     if (mode === "matches") {
       this.#drawPicture(context, "b");
@@ -100,6 +99,7 @@ export class MatchStage {
       context.fillRect(0, 0, width, height);
       this.#drawPicture(context, "overlay");
     }
+    if (mode === "blink") this.#drawLetter(context, "a", this.#showsB ? "b" : "a");
   }
 
   #drawPicture(context, name) {
@@ -108,19 +108,20 @@ export class MatchStage {
     if (picture) context.drawImage(picture, ...this.viewport.screenBox(...this.#corners[name], size.width, size.height));
   }
 
-  #drawLetter(context, side) {
-    const [x, y] = this.viewport.toScreen(this.#corners[side]);
+  #drawLetter(context, side, letter = side) {
+    const [x, y] = this.viewport.toScreen(this.#corners[side]).map((px) => (this.#mode === "blink" ? Math.max(px, 0) : px));
     context.beginPath();
     context.roundRect(x + 8, y + 8, 28, 24, 8);
     context.fillStyle = "#0b161be0";
     context.fill();
     Object.assign(context, { fillStyle: "#e8f2f4", font: "600 13px Inter, system-ui", textAlign: "center" });
-    context.fillText(side.toUpperCase(), x + 22, y + 25);
+    context.fillText(letter.toUpperCase(), x + 22, y + 25);
   }
 
   /** A match has the same colour in both images, and a few are joined by lines. */
   #drawMatches(context) {
     const { points } = this.#result;
+    const dot = this.viewport.width < 600 ? 1 : 1.6;
     const heights = points.map((point) => point[1]);
     const [top, bottom] = [Math.min(...heights), Math.max(...heights)];
     const place = (side, x, y) => this.viewport.toScreen([this.#corners[side][0] + x + 0.5, this.#corners[side][1] + y + 0.5]);
@@ -128,7 +129,7 @@ export class MatchStage {
       const ends = [place("a", xa, ya), place("b", xb, yb)];
       context.fillStyle = context.strokeStyle = `hsl(${190 - (170 * (ya - top)) / (bottom - top || 1)} 90% 62%)`;
       context.beginPath();
-      for (const end of ends) addCircle(context, end, rank < MOST_LINES ? 4 : 1.6);
+      for (const end of ends) addCircle(context, end, dot * (rank < MOST_LINES ? 2.5 : 1));
       context.fill();
       if (rank >= MOST_LINES) return;
       context.beginPath();

@@ -45,12 +45,12 @@ export class TieInspector {
     ties.hidden = !result || !this.#ranked.length;
     if (ties.hidden) return;
     const isRejected = rejected.includes(tie?.id);
-    stepper.hidden = patches.hidden = reject.hidden = !tie;
+    stepper.hidden = patches.hidden = this.parts.legend.hidden = reject.hidden = !tie;
     inspect.hidden = Boolean(tie);
     setText(rank, `${number(index + 1)} of ${number(this.#ranked.length)}`);
     setText(tieText, tie ? describe(tie, isRejected) : ABOUT);
     setText(reject, isRejected ? "Use this tie" : "Reject this tie");
-    solve.hidden = !result.ties_changed;
+    solve.hidden = this.parts.unsolved.hidden = !result.ties_changed;
     solve.ariaBusy = busy;
     solve.disabled = busy;
     rejections.hidden = !rejected.length;
@@ -73,6 +73,6 @@ export class TieInspector {
 }
 
 function describe({ status, before_m: before, after_m: after }, isRejected) {
-  const fate = isRejected ? "Rejected." : { used: "In use.", outlier: "Set aside, as it disagrees with its neighbours.", rejected: "Taken back." }[status];
-  return `${fate} Its two ends lay ${number(before, 1)} m apart, and now ${number(after, 1)} m.`;
+  const fate = isRejected ? "Rejected." : { used: "In use.", outlier: "Set aside as false.", rejected: "Taken back." }[status];
+  return `${fate} Gap: ${number(before, 1)} m before, ${number(after, 1)} m now.`;
 }

@@ -49,6 +49,10 @@ export class MosaicView extends View {
     super.send((wanted.length ? wanted : files).sort((a, b) => isDat(b) - isDat(a)));
   }
 
+  get preciousWork() {
+    return this.state.rejected.length && "the ties that you rejected";
+  }
+
   allArrived() {
     if (!this.state.result) this.#start();
   }

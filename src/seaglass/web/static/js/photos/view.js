@@ -1,7 +1,7 @@
 // Photos and video: a method and a strength for each file, and downloads at full size.
 
 import { download } from "../api.js";
-import { segments, setPlaceholder, setText } from "../dom.js";
+import { segments, setPlaceholder, setText, showText } from "../dom.js";
 import { bytes, clock, counted, methodName, number, sentence } from "../format.js";
 import { isActive, progressBar, shareOf } from "../progress.js";
 import { View } from "../view.js";
@@ -31,6 +31,10 @@ export class PhotosView extends View {
 
   get #file() {
     return this.state.files.find(({ id }) => id === this.#selected) ?? this.state.files[0];
+  }
+
+  get preciousWork() {
+    return this.state.files.some(({ video, made_with: made }) => video && made) && "the restored video";
   }
 
   addressFor() {
@@ -64,6 +68,7 @@ export class PhotosView extends View {
     setText(percent, (strength.ariaValueText = `${number(choice.strength * 100)}%`));
     everywhere.hidden = downloadAll.hidden = files.length < 2;
     everywhere.disabled = files.every((other) => same(this.#choiceFor(other), choice));
+    setText(everywhere, everywhere.disabled ? "All files have these settings." : "Use these settings for all files");
     download.ariaBusy = this.#awaited.has(file?.id);
     downloadAll.ariaBusy = Boolean(this.#batch);
     this.stage.show(file, choice, Boolean(file) && this.#isReady(file));
@@ -138,7 +143,9 @@ export class PhotosView extends View {
       if (jobs.get(id)?.state === "done") download(`photos/files/${id}/result`);
     }
     if (batchEnded) {
-      if (this.#batch.some((id) => jobs.get(id)?.state === "done")) download("photos/all.zip");
+      const count = (state) => this.#batch.filter((id) => jobs.get(id)?.state === state).length;
+      if (count("done")) download("photos/all.zip");
+      if (count("failed")) showText(this.parts.problem, `The download lacks ${counted(count("failed"), "file")}. The list below says why.`);
       this.#batch = null;
     }
     if (ended.length || batchEnded) this.draw();
