@@ -44,7 +44,7 @@ class Client:
         finally:
             connection.close()
 
-    def call(self, method, path, body=None, **query):
+    def call(self, method, path, body=None, /, **query):
         content = body if body is None or isinstance(body, bytes) else json.dumps(body)
         return self.send(method, f"/api/{path}?{urlencode(query)}", content)
 

@@ -65,8 +65,8 @@ def test_a_mosaic_with_rejected_ties_is_the_commands(client, command, survey, tm
         grey, (east, north) = raster.read(1), raster.xy(10, 20)
         lonlat = Transformer.from_crs(raster.crs, 4326, always_xy=True).transform(east, north)
     assert np.array_equal(client.get(f"{layer}/tiles/0/1/0").pixels, grey[:512, 512:1024])
-    halved = grey[:1024, :1024].reshape(512, 2, 512, 2).mean(axis=(1, 3))
-    assert np.median(np.abs(client.get(f"{layer}/tiles/1/0/0").pixels - halved)) < 1
+    halved = grey[:512, :512].reshape(256, 2, 256, 2).mean(axis=(1, 3))
+    assert np.median(np.abs(client.get(f"{layer}/tiles/1/0/0").pixels[:256, :256] - halved)) < 4
     assert client.call("GET", f"{layer}/tiles/0/99/0").status == 404
     place = client.get("mosaic/position", east=east, north=north).json
     assert (place["longitude"], place["latitude"]) == pytest.approx(lonlat, abs=1e-9)

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
@@ -72,13 +73,14 @@ def _work() -> None:
             try:
                 replies.write(pickle.dumps((kind, content)))
                 replies.flush()
-            except OSError:  # the server has gone
+            except OSError:  # the server was killed, and this job may have remade its folder
+                shutil.rmtree(folder.parent, ignore_errors=True)
                 os._exit(1)
 
     tasks = os.fdopen(0, "rb")
     while tasks.peek(1):
+        task, folder = pickle.load(tasks)
         try:
-            task, folder = pickle.load(tasks)
             send("done", task(folder, lambda *step: send("progress", step)))
         except SeaglassError as error:
             send("failed", error)
