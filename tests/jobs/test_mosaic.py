@@ -147,7 +147,8 @@ def test_any_map_any_order_and_no_contacts_give_the_same_pixels(survey, aligned,
             results.append(pickle.loads(pickle.dumps(remote_step(remote_task))))
         return reversed(results)
 
-    made = mosaic(survey.logs[::-1], tmp_path / "site.tif", map_tasks=as_if_remote)
+    with open_survey(survey.logs[::-1], tmp_path, map_tasks=as_if_remote) as opened:
+        made = opened.write(tmp_path / "site.tif")
     np.testing.assert_array_equal(pixels_of(made), pixels_of(aligned))
 
 

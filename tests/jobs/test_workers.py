@@ -8,12 +8,15 @@ from pathlib import Path
 import pytest
 from support.cluster import dask_cluster
 from support.sets import contents, write_set
+from support.surveys import SMALL
 from support.video import write_clip
 
 import seaglass
+from seaglass.core.files import partial_path
 from seaglass.core.limits import usable_cores
 from seaglass.jobs import cluster as cluster_module
 from seaglass.jobs.workers import local_workers, open_workers
+from seaglass.simulation.survey import simulate_survey
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +62,17 @@ def test_one_worker_several_and_a_cluster_write_the_same_bytes(
     one, two, dask = (contents(tmp_path / name) for name in ways)
     assert len(one) == 5
     assert one == two == dask
+
+
+def test_a_mosaic_is_the_same_on_one_core_and_on_a_cluster(command, cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    simulate_survey(Path("survey"), SMALL)
+    left = partial_path(Path("one/site.tif"))
+    (left / "tiles").mkdir(parents=True)
+    for name, way in {"one": ["--jobs", 1], "dask": ["--scheduler", cluster.address]}.items():
+        assert command("mosaic", "survey", "-o", f"{name}/site.tif", *way)[0] == 0
+        assert not list(Path(name).glob(".*"))
+    assert Path("one/site.tif").read_bytes() == Path("dask/site.tif").read_bytes()
 
 
 def test_a_killed_worker_costs_no_photo(cluster, tmp_path):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from seaglass.cli.console import add_overwrite, print_json, progress_bars, say
 from seaglass.cli.waterfall import add_frequency
+from seaglass.cli.worker_options import add_worker_options, quieten_dask
 from seaglass.mapping.options import HEADING_SOURCES, TIE_ID, MosaicOptions
 from seaglass.sonar.readers import KINDS
 
@@ -61,6 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--track-bottom", action="store_true", help="ignore the logged altitude")
     add("--keep-turns", action="store_true", help="map the pings in tight turns too")
+    add_worker_options(parser)
 
 
 def _add_metres(parser: argparse._ActionsContainer, flag: str, summary: str) -> None:
@@ -78,12 +80,15 @@ def run(args: argparse.Namespace) -> int:
         rejected += ids if all(map(TIE_ID.fullmatch, ids)) else read_tie_ids(Path(given))
     given = vars(args) | {"reject_ties": rejected, "frequency_khz": args.frequency}
     options = {field.name: given[field.name] for field in fields(MosaicOptions)}
+    quieten_dask(args)
     with progress_bars() as progress:
         made = mosaic(
             args.inputs,
             args.output,
             contacts=args.contacts,
             overwrite=args.overwrite,
+            jobs=args.jobs,
+            scheduler=args.scheduler,
             progress=progress,
             **options,
         )

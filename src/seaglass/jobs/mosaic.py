@@ -1,7 +1,7 @@
 """From side-scan logs to a georeferenced mosaic in which the passes line up."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,13 +11,22 @@ from threadpoolctl import threadpool_limits
 
 from seaglass.core.arrays import Array
 from seaglass.core.errors import FileError, UsageError
-from seaglass.core.files import PARTIAL_PREFIX, StrPath, as_paths, check_output
+from seaglass.core.files import (
+    PARTIAL_PREFIX,
+    StrPath,
+    as_paths,
+    check_output,
+    partial_path,
+    sweep_partials,
+    unwritable,
+)
 from seaglass.core.progress import Progress, silent
 from seaglass.jobs.contacts import Contact, read_contacts
 from seaglass.jobs.mosaic_outputs import Mosaic, output_paths, write_mosaic
+from seaglass.jobs.workers import local_workers, open_workers
 from seaglass.mapping import align as alignment
 from seaglass.mapping.options import MosaicOptions
-from seaglass.mapping.runner import Map, Runner, local_threads
+from seaglass.mapping.runner import Map, Runner
 from seaglass.mapping.survey import Survey, load_survey
 from seaglass.sonar.readers import find_logs
 
@@ -28,21 +37,36 @@ def mosaic(
     *,
     contacts: StrPath | None = None,
     overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
-    map_tasks: Map | None = None,
     **options: Any,
 ) -> Mosaic:
     """Mosaic logs, or folders of them, into a GeoTIFF with a report, tracks and a picture.
 
-    `options` are the fields of `MosaicOptions`. `map_tasks` runs the steps for each log, overlap
-    and tile, by default on local threads. Its workers must see the logs and the output's folder.
+    `options` are the fields of `MosaicOptions`. The steps for each log, overlap and tile run on
+    `jobs` local cores, or on the Dask cluster at `scheduler`.
     """
     kmz, logs, output = MosaicOptions(**options).kmz, find_logs(as_paths(inputs)), Path(output)
     _check_request(logs, output, contacts, kmz, overwrite)
+    if scheduler is not None:  # workers have their own working folders
+        logs = [log.absolute() for log in logs]
+    names = [path.name for path in output_paths(output, True, True).values()]
+    sweep_partials(output.parent, names)
     # Working files can be as large as the logs, and the system's own folder may be in memory.
-    opened = open_survey(logs, output.parent, progress=progress, map_tasks=map_tasks, **options)
-    with opened as survey:
-        return survey.write(output, contacts=contacts, overwrite=overwrite, progress=progress)
+    work_in = partial_path(output)
+    try:
+        with (
+            open_workers(jobs, scheduler, [log for log in logs if log.exists()], output) as workers,
+            open_survey(logs, work_in, progress=progress, map_tasks=workers.map, **options) as made,
+        ):
+            return made.write(output, contacts=contacts, overwrite=overwrite, progress=progress)
+    except FileError as error:
+        if error.path != work_in.absolute():
+            raise
+        raise FileError(output, error.cause) from error
+    finally:
+        sweep_partials(output.parent, names)
 
 
 @dataclass(frozen=True)
@@ -102,7 +126,8 @@ def open_survey(
     with _blamed_on(work_in):
         work_in.mkdir(parents=True, exist_ok=True)
         scratch = TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=work_in)
-    with scratch as folder, local_threads() if map_tasks is None else nullcontext(map_tasks) as run:
+    with scratch as folder, ExitStack() as stack:
+        run = map_tasks or stack.enter_context(local_workers()).map
         with _one_blas_thread(), _blamed_on(work_in):
             runner = Runner(run, progress)
             survey = load_survey(logs, chosen, Path(folder), runner)
@@ -131,4 +156,4 @@ def _blamed_on(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise FileError(path, f"cannot be written: {error.strerror or error}.") from error
+        raise unwritable(path, error) from error

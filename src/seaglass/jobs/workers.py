@@ -1,5 +1,6 @@
 """Spreads a job's tasks over this machine's cores, or over a cluster."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -41,7 +42,11 @@ def check_choice(jobs: int | None, scheduler: str | None) -> None:
 
 @contextmanager
 def open_workers(
-    jobs: int | None, scheduler: str | None, inputs: Sequence[Path], output: Path, most: int
+    jobs: int | None,
+    scheduler: str | None,
+    inputs: Sequence[Path],
+    output: Path,
+    most: int = sys.maxsize,
 ) -> Iterator[Workers]:
     """At most `most` local workers on `jobs` cores, or a cluster that sees `inputs` and `output`.
 
@@ -58,7 +63,7 @@ def open_workers(
 
 
 @contextmanager
-def local_workers(jobs: int | None, most: int) -> Iterator[Workers]:
+def local_workers(jobs: int | None = None, most: int = sys.maxsize) -> Iterator[Workers]:
     """Threads, which start at once: the codecs and kernels run outside Python's lock."""
     cores = min(jobs or usable_cores(), usable_cores())
     count = max(1, min(cores, most, jobs or _MOST_WORKERS_UNASKED))
