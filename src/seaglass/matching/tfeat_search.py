@@ -7,7 +7,7 @@ poses are tried in turn, each with A as it is and in negative.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product, starmap
+from itertools import starmap
 
 import numpy as np
 
@@ -31,6 +31,7 @@ _MOST_SAMPLES = 2e6
 _TOLERANCE_SAMPLES = 2.5
 _SCOUTS = 80  # keypoints of A that try every pose
 _TURN_STEP_DEG = 20
+_WORTH_RECUTTING = 7  # inliers
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,19 @@ class _Search:
 
     def _best_of(self, poses: list[Array], count: int) -> Iterator[Paired]:
         """Pair in full under the poses that a few keypoints like most."""
-        trials = list(product(poses, (1, -1)))
-        trials.sort(key=lambda trial: -len(self._agreeing(*trial, _SCOUTS)[0]))
+        trials = [(pose, sign) for pose in poses for sign in (1, -1)]
+        trials.sort(key=lambda trial: -len(self._agreeing(trial[0], trial[1], _SCOUTS)[0]))
         return filter(None, starmap(self._paired, trials[:count]))
 
     def _paired(self, pose: Array, sign: int) -> Paired | None:
+        """Patches cut by the map that the first pairs give look more alike, and pair better."""
+        first = self._consensus(pose, sign)
+        if first is None or len(first.points_a) < _WORTH_RECUTTING:
+            return first
+        second = self._consensus(first.guess.affine[:, :2], sign)
+        return second if second and len(second.points_a) > len(first.points_a) else first
+
+    def _consensus(self, pose: Array, sign: int) -> Paired | None:
         points_a, points_b, tried = self._agreeing(pose, sign, None)
         tolerance_px = _TOLERANCE_SAMPLES * self.step_b
         paired = consensus(self.a, self.b, points_a, points_b, self.prior, tolerance_px)

@@ -23,6 +23,13 @@ def with_moments(style: Array, colours: Array) -> Array:
     return mapped.astype(np.float32)
 
 
+def spread_of(*pictures: Array) -> Array:
+    """The C x C matrix that bends a change of colour towards those that these pictures hold."""
+    colours = [picture.reshape(-1, picture.shape[-1]) for picture in pictures]
+    alike = [each[np.linspace(0, len(each) - 1, 4096).astype(int)] for each in colours]
+    return _covariance_power(np.vstack(alike), 0.5).astype(np.float32)
+
+
 def _covariance_power(colours: Array, power: float) -> Array:
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(colours.T, bias=True)))
     # The floor lets a grey or plain style pass, which has no variance along some axes.

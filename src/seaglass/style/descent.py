@@ -29,6 +29,7 @@ class Descent:
 def descend(
     start: Array,
     free: Array,
+    spread: Array,
     losses: Losses,
     strength: float,
     most_steps: int,
@@ -36,6 +37,7 @@ def descend(
 ) -> Descent:
     """`start` is float32, H x W x C from 0 to 1, and changes only where `free` (H x W) is true.
 
+    `spread` (C x C) steers the changes of colour, which would otherwise be specks of every hue.
     `on_share` hears how much of the work is done, from 0 to 1.
     """
     image = best = np.ascontiguousarray(start)
@@ -58,7 +60,7 @@ def descend(
             break
         on_share(max((before - lowest) / (before - goal), step / most_steps))
         [gradient] = torch.autograd.grad(style / before + _CONTENT_WEIGHT * content, pixels)
-        direction = _balanced(gradient.numpy()) * free[..., None]
+        direction = _balanced(gradient.numpy() @ spread) * free[..., None]
         velocity = _MOMENTUM * velocity + _unit(direction, free)
         image = np.where(
             free[..., None], anchored(image - size * _unit(velocity, free)).clip(0, 1), start

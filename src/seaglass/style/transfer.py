@@ -15,7 +15,7 @@ from seaglass.core.errors import FileError, SeaglassError
 from seaglass.networks.backbones import DEFAULT_VGG, Backbone, load_backbone
 from seaglass.networks.precision import device_named
 from seaglass.style.canvas import Region
-from seaglass.style.colour import luminance, with_moments
+from seaglass.style.colour import luminance, spread_of, with_moments
 from seaglass.style.descent import Descent, descend
 from seaglass.style.losses import (
     CONTENT_LAYER,
@@ -61,7 +61,9 @@ class Stylist:
             return style_loss(grams, targets), torch.zeros(())
 
         free = np.ones(coarse.shape[:2], bool)
-        return descend(coarse, free, losses, _FINE_STRENGTH, self.options.most_steps).image
+        return descend(
+            coarse, free, spread_of(coarse), losses, _FINE_STRENGTH, self.options.most_steps
+        ).image
 
     def transfer(
         self, image: Array, regions: Sequence[Region], on_share: Callable[[float], None]
@@ -71,7 +73,9 @@ class Stylist:
             image = luminance(image)
         elif self.options.colour == "style":
             image = np.broadcast_to(image, (*image.shape[:2], 3))
-        styled = [(r.mask, self._targets(image, r)) for r in regions if r.mask.any()]
+        regions = [self._toned(region, image) for region in regions if region.mask.any()]
+        styled = [(region.mask, self._grams(region.style, STYLE_LAYERS)) for region in regions]
+        spread = spread_of(image, *(region.style for region in regions))
         change, losses, areas = np.zeros(image.shape, np.float32), [], []
         tiles = list(product(*map(_spans, image.shape[:2])))
 
@@ -82,7 +86,7 @@ class Stylist:
             tile = image[rows, columns]
             here = [(m[rows, columns], grams) for m, grams in styled if m[rows, columns].any()]
             if here:
-                end = self._tile(tile, here, partial(report, done))
+                end = self._tile(tile, here, spread, partial(report, done))
                 fade = np.outer(down, across)[..., None]
                 change[rows, columns] += fade * (end.image - tile)
                 losses.append((end.loss_before, end.loss_after))
@@ -95,14 +99,14 @@ class Stylist:
             )
         return Transferred(change, float(before), float(after))
 
-    def _targets(self, image: Array, region: Region) -> list[Tensor]:
+    def _toned(self, region: Region, image: Array) -> Region:
         """A style takes the tones of its own region, so that shadows stay dark."""
         style = at_scale(region.style, self.options.scale)
         if self.options.colour != "style":
             every = np.count_nonzero(region.mask) // _MOST_SAMPLED + 1
             colours = image[region.mask][::every]
             style = with_moments(luminance(style) if image.shape[2] == 1 else style, colours)
-        return self._grams(style, STYLE_LAYERS)
+        return Region(region.mask, style)
 
     def _grams(self, style: Array, layers: Sequence[str]) -> list[Tensor]:
         return [gram(layer) for layer in features(self.backbone, self._tensor(style), layers)]
@@ -111,6 +115,7 @@ class Stylist:
         self,
         tile: Array,
         regions: Sequence[tuple[Array, list[Tensor]]],
+        spread: Array,
         on_share: Callable[[float], None],
     ) -> Descent:
         guides = [self._tensor(mask) for mask, _ in regions]
@@ -130,7 +135,7 @@ class Stylist:
             return style, relative_error(deep, content[0])
 
         strength, steps = self.options.strength, self.options.most_steps
-        return descend(tile, free, losses, strength, steps, on_share)
+        return descend(tile, free, spread, losses, strength, steps, on_share)
 
     def _tensor(self, values: Array) -> Tensor:
         return torch.from_numpy(np.array(values, np.float32, order="C")).to(self.device)
