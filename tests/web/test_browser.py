@@ -126,12 +126,13 @@ def test_match(page, tmp_path):
 
     page.get_by_role("radio", name="Swipe").check()
     divider = page.get_by_role("slider", name="A and B")
-    middle = np.s_[150:500, 300:600, 0]
+    middle = np.s_[180:380, 330:480, 0]
     divider.press("End")
     a = seen(canvas)[middle]
     divider.press("Home")
     b = seen(canvas)[middle]
-    assert 0.1 < np.corrcoef((a > 240).ravel(), (b > 240).ravel())[0, 1] < 0.99  # the wreck
+    wreck_a, wreck_b = (np.median(np.argwhere(picture > 240), axis=0) for picture in (a, b))
+    assert np.abs(wreck_a - wreck_b).max() < 25 < np.abs(a - b).max()
     page.get_by_role("radio", name="Blink").check()
     for wanted in (a, b):
         eventually(lambda wanted=wanted: np.array_equal(seen(canvas)[middle], wanted))

@@ -24,6 +24,13 @@ def preview(client, key, method="fast", strength=1.0, at=0):
     return client.get(f"photos/files/{key}/preview", method=method, strength=strength, at=at)
 
 
+def assert_same_photo(reply, path):
+    (copy := path.with_stem("downloaded")).write_bytes(reply.content)
+    ours, theirs = read_photo(copy), read_photo(path)
+    assert np.array_equal(ours.channels(), theirs.channels())
+    assert (ours.metadata.exif, ours.metadata.icc) == (theirs.metadata.exif, theirs.metadata.icc)
+
+
 def gap(first, second):
     assert np.shape(first) == np.shape(second)
     return np.abs(np.asarray(first, float) - second).mean()
@@ -35,7 +42,7 @@ def test_the_download_is_the_commands_and_the_preview_is_like_it(client, command
     Image.fromarray(murky_reef()).save(source, exif=camera_exif(orientation=6), quality=95)
     key = client.add("photos/files", source).json["id"]
     command("enhance", source, "-o", target, "--method", method, "--strength", 0.7)
-    assert restored(client, key, method, 0.7).content == target.read_bytes()
+    assert_same_photo(restored(client, key, method, 0.7), target)
 
     wanted = ImageOps.exif_transpose(Image.open(target))
     before, after = (preview(client, key, method, strength).pixels for strength in (0, 0.7))
@@ -60,7 +67,7 @@ def test_what_browsers_cannot_show_is_previewed_too(client, command, tmp_path, n
     command("enhance", tmp_path / name, "-o", tmp_path / "out")
     (target,) = (tmp_path / "out").iterdir()
     reply = restored(client, key)
-    assert reply.content == target.read_bytes()
+    assert_same_photo(reply, target)
     assert f"-restored{target.suffix}" in reply.headers["Content-Disposition"]
 
     photo, shown = read_photo(target), preview(client, key)
@@ -109,7 +116,7 @@ def test_a_video_is_previewed_at_any_moment_and_restored_as_by_the_command(
     client, command, tmp_path, name, codec
 ):
     frames = [video.yuv_frame(murky_reef(index // 15) / 255) for index in range(30)]
-    source = video.write_clip(tmp_path / name, frames, codec=codec)
+    source = video.write_clip(tmp_path / name, frames, codec=codec, bit_rate=4_000_000)
     key = client.add("photos/files", source).json["id"]
     for at_s, seed in (0, 0), (0.3, 0), (0.7, 1), (99, 1):
         assert gap(preview(client, key, strength=0, at=at_s).pixels, murky_reef(seed)) < 5

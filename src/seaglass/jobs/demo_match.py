@@ -20,12 +20,16 @@ def demo_match(folder: StrPath, *, overwrite: bool = False) -> list[Path]:
     paths = a, b, result, plot, warp = [Path(folder) / name for name in _NAMES]
     for path in paths:
         check_output(path, overwrite=overwrite)
+    demo_passes(a, b, overwrite=overwrite)
+    found = match_files(a, b, result, plot=plot, warp=warp, overwrite=overwrite)
+    if not found:
+        raise SeaglassError(f"the demo's passes did not match: {found.reason}")
+    return [plot, warp]
+
+
+def demo_passes(a: Path, b: Path, *, overwrite: bool = False) -> None:
     seabed = make_seabed(200, 200, seed=7, origin_m=(-100, -100))
     seabed.add_wreck(-8, 12)
     pair = simulate_pair(7, turn_deg=172, size_m=(80, 120), looks=8, seabed=seabed)
     for path, simulated in (a, pair.a), (b, pair.b):
         write_picture(path, stretched(np.sqrt(simulated.image)), overwrite=overwrite)
-    found = match_files(a, b, result, plot=plot, warp=warp, overwrite=overwrite)
-    if not found:
-        raise SeaglassError(f"the demo's passes did not match: {found.reason}")
-    return [plot, warp]

@@ -128,12 +128,20 @@ def open_survey(
         scratch = TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=work_in)
     with scratch as folder, ExitStack() as stack:
         run = map_tasks or stack.enter_context(local_workers()).map
-        with _one_blas_thread(), _blamed_on(work_in):
-            runner = Runner(run, progress)
-            survey = load_survey(logs, chosen, Path(folder), runner)
-            measured = alignment.measure_ties(survey, runner)
-        ties = {own: row for row, own in enumerate(alignment.tie_ids(survey, measured))}
-        yield MatchedSurvey(logs, survey, ties, measured, run)
+        with _blamed_on(work_in):
+            matched = match_survey(logs, chosen, Path(folder), Runner(run, progress))
+        yield matched
+
+
+def match_survey(
+    logs: list[Path], options: MosaicOptions, folder: Path, runner: Runner
+) -> MatchedSurvey:
+    """As `open_survey`, but the working files stay in `folder` for the caller to remove."""
+    with _one_blas_thread():
+        survey = load_survey(logs, options, folder, runner)
+        measured = alignment.measure_ties(survey, runner)
+    ties = {own: row for row, own in enumerate(alignment.tie_ids(survey, measured))}
+    return MatchedSurvey(logs, survey, ties, measured, runner.map)
 
 
 def _check_request(

@@ -84,6 +84,8 @@ def _work() -> None:
             send("done", task(folder, lambda *step: send("progress", step)))
         except SeaglassError as error:
             send("failed", error)
+        except OSError as error:
+            send("failed", SeaglassError(f"The work folder cannot be used: {error.strerror}."))
         except MemoryError:
             send("failed", SeaglassError("This job needs more memory than is free."))
         except Exception as error:  # a fault of ours, which must not leave the page waiting

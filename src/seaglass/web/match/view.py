@@ -1,7 +1,7 @@
 """Holds two sonar images, and matches them whenever either of them or the method changes."""
 
 from collections.abc import Callable
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool

@@ -1,6 +1,7 @@
 """The slow steps of the mosaic view."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ import numpy as np
 from seaglass.core.progress import Progress
 from seaglass.jobs.mosaic import MatchedSurvey, match_survey
 from seaglass.jobs.mosaic_outputs import Mosaic
+from seaglass.jobs.workers import local_workers
 from seaglass.mapping.options import MosaicOptions
 from seaglass.mapping.projection import distortion, to_map
-from seaglass.mapping.runner import local_threads
+from seaglass.mapping.runner import Runner
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,8 @@ class MapLogs:
     options: MosaicOptions
 
     def __call__(self, folder: Path, progress: Progress) -> Mapped:
-        with local_threads() as run:
-            survey = match_survey(self.logs, self.options, folder, run, progress)
+        with local_workers() as workers:
+            survey = match_survey(self.logs, self.options, folder, Runner(workers.map, progress))
         # A pool of threads cannot be pickled. Each drawing brings its own.
         survey = replace(survey, map_tasks=map)
 
@@ -55,15 +57,15 @@ class MapLogs:
 @dataclass(frozen=True)
 class Solve:
     survey: MatchedSurvey
-    rejected: Any
+    rejected: Collection[str]
 
     def __call__(self, folder: Path, progress: Progress) -> Layer:
         return _draw(self.survey, folder / "mosaic.tif", progress, reject_ties=self.rejected)
 
 
 def _draw(survey: MatchedSurvey, output: Path, progress: Progress, **how: Any) -> Layer:
-    with local_threads() as run:
-        made = replace(survey, map_tasks=run).write(output, progress=progress, **how)
+    with local_workers() as workers:
+        made = replace(survey, map_tasks=workers.map).write(output, progress=progress, **how)
     chart = output.with_suffix(".chart")
     chart.write_text(json.dumps(_chart(made), separators=(",", ":")))
     # The server needs none of the lists, which can be long.

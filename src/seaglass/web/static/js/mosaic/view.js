@@ -112,17 +112,20 @@ export class MosaicView extends View {
       for (const field of fieldsOf(form)) field[valueOf(field)] = this.state.settings[field.name] ?? "";
     }
     const needsGrid = this.state.logs.some((log) => log.error?.includes("under Settings"));
-    if (needsGrid && !this.#askedForGrid) {
+    const attempt = needsGrid && !this.state.busy && (this.state.job ?? this.state.result).id;
+    if (attempt && attempt !== this.#askedForGrid) {
       settings.open = true;
       form.elements.crs.focus();
     }
-    this.#askedForGrid = needsGrid;
+    this.#askedForGrid = attempt;
   }
 
   async #start() {
     const { settings, form, settingsProblem } = this.parts;
     const typed = Object.fromEntries(fieldsOf(form).map((field) => [field.name, field[valueOf(field)]]));
-    settings.open = !(await this.act("POST", "start", typed, settingsProblem));
+    if (form.contains(document.activeElement)) settings.firstElementChild.focus();
+    settings.open = false;
+    if (!(await this.act("POST", "start", typed, settingsProblem))) settings.open = true;
   }
 
   async #loadCharts(result) {
