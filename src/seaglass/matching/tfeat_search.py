@@ -25,13 +25,14 @@ from seaglass.matching.sampling import first_step
 from seaglass.matching.scene import Scene
 from seaglass.matching.tfeat import Descriptor, load_descriptor
 
-_SAMPLES_A_QUERY, _SAMPLES_A_TARGET = 80, 35  # of area, for each keypoint of A and of B
+_SAMPLES_A_QUERY, _SAMPLES_A_TARGET = 55, 24  # of area, for each keypoint of A and of B
 _FEWEST_KEYPOINTS, _MOST_KEYPOINTS = 300, 12_000
 _MOST_SAMPLES = 2e6
 _TOLERANCE_SAMPLES = 2.5
-_SCOUTS = 80  # keypoints of A that try every pose
+_PATCH_SAMPLES = 1.2  # between the points of a patch
+_SCOUTS, _FAR_SCOUTS = 150, 60  # keypoints of A that try each likely pose, and each other one
 _TURN_STEP_DEG = 20
-_WORTH_RECUTTING = 7  # inliers
+_WORTH_RECUTTING = range(8, 100)  # inliers
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,16 @@ class _Search:
         self.step_b = max(first_step(a, b, scale) * scale, float(coarsest))
         sheet, points = self._detect(b, self.step_b, _SAMPLES_A_TARGET)
         self.points_b = sheet.to_pixels(points)
-        self.rows_b = descriptor.describe(sheet.values, points, np.eye(2))
+        self.rows_b = descriptor.describe(sheet.values, points, _PATCH_SAMPLES * np.eye(2))
         self._sheets_a: dict[int, tuple[Despeckled, Array]] = {}
 
     def pairings(self) -> Iterator[Paired]:
         if not len(self.points_b):
             return
         likely = [self.prior.affine[:, :2]] if self.prior else [np.eye(2), -np.eye(2)]
-        yield from self._best_of(likely, 4)
+        yield from self._best_of(likely, _SCOUTS, 3)
         for poses in self._other_poses():
-            yield from self._best_of(poses, 2)
+            yield from self._best_of(poses, _FAR_SCOUTS, 2)
 
     def _other_poses(self) -> Iterator[list[Array]]:
         if self.prior is None:
@@ -80,16 +81,16 @@ class _Search:
             angles = np.linspace(-1, 1, 2 * each_way + 1) * self.prior.max_turn_deg
             yield [self.prior.affine[:, :2] @ turn(angle) for angle in angles]
 
-    def _best_of(self, poses: list[Array], count: int) -> Iterator[Paired]:
+    def _best_of(self, poses: list[Array], scouts: int, count: int) -> Iterator[Paired]:
         """Pair in full under the poses that a few keypoints like most."""
         trials = [(pose, sign) for pose in poses for sign in (1, -1)]
-        trials.sort(key=lambda trial: -len(self._agreeing(trial[0], trial[1], _SCOUTS)[0]))
+        trials.sort(key=lambda trial: -len(self._agreeing(trial[0], trial[1], scouts)[0]))
         return filter(None, starmap(self._paired, trials[:count]))
 
     def _paired(self, pose: Array, sign: int) -> Paired | None:
         """Patches cut by the map that the first pairs give look more alike, and pair better."""
         first = self._consensus(pose, sign)
-        if first is None or len(first.points_a) < _WORTH_RECUTTING:
+        if first is None or len(first.points_a) not in _WORTH_RECUTTING:
             return first
         second = self._consensus(first.guess.affine[:, :2], sign)
         return second if second and len(second.points_a) > len(first.points_a) else first
@@ -106,7 +107,7 @@ class _Search:
         points = points[:count]
         if not len(points):
             return points, points, 0
-        frame = np.linalg.inv(pose) * self.step_b / sheet.step[:, None]
+        frame = _PATCH_SAMPLES * np.linalg.inv(pose) * self.step_b / sheet.step[:, None]
         rows = self.descriptor.describe(sheet.values, points, frame, sign)
         mutual, partners = cross_check(rows, self.rows_b)
         points_a, points_b = sheet.to_pixels(points[mutual]), self.points_b[partners]
