@@ -19,12 +19,14 @@ SURVEY = DATA / "sonar" / "survey"
 # Each clock stops once the frame that holds the new picture has been drawn.
 CLOCKS = """
 window.newPicture = () => new Promise((resolve) => {
-  const watcher = new MutationObserver((changes) => {
-    if (!changes.some((change) => change.addedNodes[0]?.className === "after")) return;
+  const after = document.querySelector(".after");
+  const old = after.ariaLabel; // it names the strength on show
+  const watcher = new MutationObserver(() => {
+    if (after.ariaLabel === old) return;
     watcher.disconnect();
     requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
   });
-  watcher.observe(document.querySelector(".compare"), { childList: true });
+  watcher.observe(after, { attributes: true });
 });
 window.timed = async (control, change) => {
   const [start, shown] = [performance.now(), newPicture()];
@@ -37,7 +39,7 @@ addEventListener("drop", () => {
 }, true);
 """
 MOVE_STRENGTH = """() => timed("#strength", (slider) => {
-  slider.value = 0.3 + ((slider.valueAsNumber - 0.25) % 1);
+  slider.value = (slider.valueAsNumber + 0.35) % 1.5;
   slider.dispatchEvent(new Event("input"));
 })"""
 
@@ -94,7 +96,7 @@ def first_previews(browser, photos, scratch):
 
 
 def strength_row(page, name, is_busy=lambda: True):
-    """Only the changes that ended while the job still ran."""
+    """Only the changes that ended while the job still ran. The first few wait for the server."""
     times = []
     while len(times) < 60:
         taken = page.evaluate(MOVE_STRENGTH)
@@ -136,6 +138,8 @@ def responsiveness(browser, photo, clip):
         drop(page, SURVEY)
         button(page, "Cancel").wait_for()
         show(page, "Photos")
+        page.get_by_role("button", name=f"{clip.name} 0:").click()
+        page.get_by_role("button", name=f"{photo.name} 6000").click()
         row = strength_row(page, "Mosaic", is_busy("mosaic"))
         show(page, "Mosaic")
         page.get_by_text("Settings", exact=True).click()

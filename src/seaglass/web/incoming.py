@@ -17,7 +17,7 @@ from seaglass.web.names import safe_path
 from seaglass.web.workspace import Workspace
 
 _MAX_JSON_BYTES = 4 * 2**20
-_WRITE_BYTES = 4 * 2**20
+_CHUNKS_PER_WRITE = 8
 Found = TypeVar("Found")
 
 
@@ -44,13 +44,13 @@ async def received(request: Request, workspace: Workspace) -> AsyncIterator[Uplo
     folder = workspace.new_folder()
     try:
         with (folder / name.name).open("wb") as file:
-            held = bytearray()
+            held = []
             async for chunk in request.stream():
-                held += chunk
-                if len(held) >= _WRITE_BYTES:
-                    await run_in_threadpool(file.write, held)
-                    held.clear()
-            file.write(held)
+                held.append(chunk)
+                if len(held) == _CHUNKS_PER_WRITE:
+                    await run_in_threadpool(file.writelines, held)
+                    held = []
+            file.writelines(held)
         yield Upload(name, folder / name.name)
     except BaseException:
         workspace.discard(folder)

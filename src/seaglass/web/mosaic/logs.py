@@ -53,9 +53,11 @@ class LogShelf:
 
     def _grouped(self) -> dict[Path, list[Path]]:
         if not self._logs:
+            beams = {path.parent: path for path in self._sizes if _is(path, ".son")}
+            recordings = {folder: recording_of(beam) for folder, beam in beams.items()}
             groups = defaultdict(list)
             for path in sorted(self._sizes):
-                groups[recording_of(path) if _is(path, ".son") else path].append(path)
+                groups[recordings[path.parent] if _is(path, ".son") else path].append(path)
             self._logs = dict(groups)
         return self._logs
 

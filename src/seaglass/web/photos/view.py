@@ -129,7 +129,8 @@ class PhotosView(View):
     async def preview(self, request: Request) -> Response:
         entry, asked = self._entry(request), request.query_params
         with incoming.well_formed():
-            options = EnhanceOptions(asked["method"], float(asked["strength"]))
+            method = asked.get("method", EnhanceOptions.method)
+            options = EnhanceOptions(method, float(asked["strength"]))
             at_s = max(0.0, float(asked.get("at", 0)))
         async with entry.previewing:
             preview = await run_in_threadpool(self._preview, entry.upload.path, at_s)

@@ -4,12 +4,14 @@ import { upload } from "./api.js";
 import { bytes, counted, number } from "./format.js";
 
 const MOST_WAITING_SHOWN = 3;
+const REFRESH_MS = 250;
 
 export class Uploads {
   #waiting = [];
   #refused = [];
   #sending = null;
   #count = 0;
+  #timer = null;
 
   /** The view gives `addressFor(name)`, and hears `render()`, `refresh()` and `allArrived()`. */
   constructor(view, limits) {
@@ -71,15 +73,22 @@ export class Uploads {
     return rows;
   }
 
+  #renderSoon() {
+    this.#timer ??= setTimeout(() => {
+      this.#timer = null;
+      this.view.render();
+    }, 100);
+  }
+
   async #sendAll() {
-    let arrived = 0;
+    let [arrived, refreshedAt] = [0, -Infinity];
     while ((this.#sending = this.#waiting.shift() ?? null)) {
       const row = this.#sending;
       const onProgress = (share) => {
         row.share = share;
-        this.view.render();
+        this.#renderSoon();
       };
-      this.view.render();
+      this.#renderSoon();
       try {
         const address = `${this.view.addressFor(row.name)}?${new URLSearchParams({ name: row.name })}`;
         await upload(address, row.file, onProgress, row.stop.signal);
@@ -87,7 +96,10 @@ export class Uploads {
       } catch (error) {
         this.refuse(row.name, error.message);
       }
+      // A refresh carries the whole list, so one for each of many small files would add up.
+      if (this.#waiting.length && performance.now() < refreshedAt + REFRESH_MS) continue;
       await this.view.refresh();
+      refreshedAt = performance.now();
     }
     this.view.render();
     if (arrived) this.view.allArrived();

@@ -7,7 +7,7 @@ import { counted } from "./format.js";
 import { pickFiles } from "./intake.js";
 import { Uploads } from "./uploads.js";
 
-const POLL_MS = 200;
+const POLL_MS = 250;
 const RETRY_MS = 2000;
 // Cameras and sonars write these beside their files, and nobody expects them to be read.
 const SIDECARS = [".idx", ".xmp", ".aae", ".thm", ".lrv", ".db", ".ini"];

@@ -18,7 +18,7 @@ export class PhotosView extends View {
     super("photos", setup);
     const { methods, strength, everywhere, download, downloadAll, progress } = this.parts;
     this.accept = ["image/*", "video/*", ...this.setup.suffixes].join();
-    this.stage = new PhotoStage(this.parts);
+    this.stage = new PhotoStage(this.parts, this.setup.max_strength, () => this.render());
     const labels = Object.fromEntries(this.setup.methods.map(({ name }) => [name, methodName(name)]));
     this.checkMethod = segments(methods, labels, (method) => this.#choose([this.#file], { method }));
     strength.max = this.setup.max_strength;
