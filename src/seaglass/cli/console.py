@@ -48,7 +48,14 @@ def progress_bars() -> Iterator[Progress]:
 
     def show(stage: str, done: int, total: int | None) -> None:
         if stage not in bars:
-            bars[stage] = tqdm(desc=printable(stage), total=total, initial=done, leave=False)
+            name, _, unit = printable(stage).rpartition(", ")
+            bars[stage] = tqdm(
+                desc=name or unit,
+                unit=f" {unit}" if name else "it",
+                total=total,
+                initial=done,
+                leave=False,
+            )
         bars[stage].update(done - bars[stage].n)
         if done == total:
             bars.pop(stage).close()

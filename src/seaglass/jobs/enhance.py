@@ -102,10 +102,10 @@ def _outcomes(
         with open_workers(jobs, scheduler, needed, next(plan.tasks()).target, photos) as workers:
             chunk = min(_MOST_PHOTOS_A_TASK, 1 + photos // _LEAST_TASKS)
             made = workers.map(recipe.run, plan.tasks(video=False), chunk=chunk, lost=_lost)
-            yield from _counted("photos", made, photos, progress)
+            yield from _counted("restoring, photos", made, photos, progress)
             if scheduler is not None:
                 made = workers.map(recipe.run, plan.tasks(video=True), lost=_lost)
-                yield from _counted("videos", made, videos, progress)
+                yield from _counted("restoring, videos", made, videos, progress)
         if scheduler is None:
             # One video fills the cores, and in this thread it can be interrupted.
             yield from (recipe.run(task, progress) for task in plan.tasks(video=True))

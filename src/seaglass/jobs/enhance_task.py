@@ -131,4 +131,4 @@ def _is_whole(target: Path) -> bool:
     from seaglass.media.video.reader import VideoReader
 
     with VideoReader(target) as reader:
-        return all(reader.frames()) and not list(reader.damage.notes())
+        return reader.is_whole()

@@ -86,7 +86,7 @@ def enhance_video(
 
 def restore_frame(frame: VideoFrame, writer: VideoWriter, steady: VideoEnhancer) -> VideoFrame:
     layout, time_s = writer.layout, frame.time
-    yuv = _yuv_format(layout)
+    yuv = yuv_format(layout)
     return writer.write_frame(
         frame, lambda planes: steady.correct(planes, yuv, time_s, layout.interlaced)
     )
@@ -106,12 +106,12 @@ def _restored(
 
 
 def _watched(items: Items, layout: Layout, steady: VideoEnhancer) -> Iterator[Array]:
-    yuv = _yuv_format(layout)
+    yuv = yuv_format(layout)
     for frame in (item for item in items if isinstance(item, VideoFrame)):
         yield steady.follow(planes_of(layout.conform(frame)), yuv, frame.time).matrix
 
 
-def _yuv_format(layout: Layout) -> YuvFormat:
+def yuv_format(layout: Layout) -> YuvFormat:
     return _shared_format(
         layout.bits, layout.full_range, layout.matrix, layout.transfer, layout.primaries
     )

@@ -63,7 +63,7 @@ def _photo(path: Path) -> Sample:
 
 def _frames(path: Path, most: int) -> list[Sample]:
     from seaglass.enhancement.video_hdr import VideoSpace, is_like_srgb
-    from seaglass.jobs.enhance_video import _yuv_format  # PyAV is slow to load
+    from seaglass.jobs.enhance_video import yuv_format  # PyAV is slow to load
     from seaglass.media.video.frames import Layout, planes_of
     from seaglass.media.video.reader import VideoReader
 
@@ -72,7 +72,7 @@ def _frames(path: Path, most: int) -> list[Sample]:
         stride = max(1, (reader.expected_frames or 30 * most) // most)
         for frame in islice(reader.frames(), stride // 2, most * stride, stride):
             layout = Layout(frame)
-            yuv, planes = _yuv_format(layout), planes_of(layout.conform(frame))
+            yuv, planes = yuv_format(layout), planes_of(layout.conform(frame))
             small = yuv.rgb([shrink(plane, SAMPLE_PX, SAMPLE_PX) for plane in planes])
             rgb = convert_depth(small, np.uint8)
             rgb = rgb if is_like_srgb(yuv) else VideoSpace(yuv, small).to_srgb(rgb)

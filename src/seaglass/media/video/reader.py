@@ -50,7 +50,7 @@ class VideoReader:
         self.start_s = Fraction(self.container.start_time or 0, av.time_base)
         # A broadcast's clock starts anywhere, and may start again.
         self.is_broadcast = bool(self.container.format.flags & _CLOCK_RESTARTS)
-        self.damage = Damage()
+        self.damage, self._read_to_s = Damage(), Fraction(0)
         self._clock = FrameClock(self.time_base, self.rate)
 
     def __enter__(self) -> Self:
@@ -67,22 +67,30 @@ class VideoReader:
 
     def __iter__(self) -> Items:
         """Frames, and the packets of other tracks, in the file's order."""
-        read_to_s, read_to_byte = Fraction(0), None
-        for packet in self.packets():
-            read_to_s = max(
-                read_to_s, ((packet.pts or 0) + (packet.duration or 0)) * packet.time_base
-            )
-            if self._format == "matroska" and packet.pos and not self._has_alpha_blocks:
-                if read_to_byte and packet.pos > read_to_byte + _MOST_BYTES_BETWEEN_PACKETS:
-                    self.damage.found()
-                read_to_byte = max(read_to_byte or 0, packet.pos) + packet.size
+        for packet in self._noting_gaps():
             if packet.stream is self.video:
                 yield from self.decode(packet)
             else:
                 yield packet
         yield from self.decode(None)
-        if self._is_cut_short(read_to_s):
+        if self._is_cut_short():
             self.damage.found()
+
+    def is_whole(self) -> bool:
+        """Whether no part of the file is missing. Nothing is decoded."""
+        corrupt = any(packet.is_corrupt for packet in self._noting_gaps())
+        return not (corrupt or self._is_cut_short() or list(self.damage.notes()))
+
+    def _noting_gaps(self) -> Iterator[Packet]:
+        read_to_byte = None
+        for packet in self.packets():
+            end_s = ((packet.pts or 0) + (packet.duration or 0)) * packet.time_base
+            self._read_to_s = max(self._read_to_s, end_s)
+            if self._format == "matroska" and packet.pos and not self._has_alpha_blocks:
+                if read_to_byte and packet.pos > read_to_byte + _MOST_BYTES_BETWEEN_PACKETS:
+                    self.damage.found()
+                read_to_byte = max(read_to_byte or 0, packet.pos) + packet.size
+            yield packet
 
     def frames(self) -> Iterator[VideoFrame]:
         """The frames alone, of which there is at least one."""
@@ -136,11 +144,14 @@ class VideoReader:
                 self.damage.saw_frame(seconds_of(frame) - float(self.start_s), frame.key_frame)
                 yield frame
 
-    def _is_cut_short(self, read_to_s: Fraction) -> bool:
+    def _is_cut_short(self) -> bool:
         if self._format == "mpegts":  # made of whole cells, of one of these sizes
             return all((self.container.size or 0) % cell for cell in (188, 192, 204))
         declared_s = (self.container.duration or 0) / av.time_base
-        return self._format in ("mov", "matroska") and read_to_s < declared_s - 0.25 - 1 / self.rate
+        return (
+            self._format in ("mov", "matroska")
+            and self._read_to_s < declared_s - 0.25 - 1 / self.rate
+        )
 
     @property
     def _has_alpha_blocks(self) -> bool:
