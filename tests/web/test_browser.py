@@ -63,8 +63,11 @@ def test_photos(page, tmp_path):
     after = seen(compare).mean(axis=(0, 1))
     assert before == pytest.approx(murky_reef().mean(axis=(0, 1)), abs=5)
     assert after == pytest.approx(seaglass.enhance(murky_reef()).mean(axis=(0, 1)), abs=6)
-    page.get_by_label("Strength").press("Home")
-    eventually(lambda: np.abs(seen(compare).mean(axis=(0, 1)) - before).max() < 2)
+    for strength in (0, 0.6):
+        page.get_by_label("Strength").fill(str(strength))
+        page.get_by_role("img", name=f"at {strength:.0%}").wait_for(state="attached")
+        wanted = before + strength * (after - before)
+        assert seen(compare).mean(axis=(0, 1)) == pytest.approx(wanted, abs=1.5)
 
     page.get_by_role("radio", name="Fusion").check()
     page.get_by_label("Strength").fill("0.5")
@@ -142,6 +145,8 @@ def test_match(page, tmp_path):
     write_picture(tmp_path / "blank.png", np.full((200, 200), 90, np.uint8))
     drop(page, tmp_path / "blank.png")
     expect(verdict).to_contain_text(re.compile("No match.*B is blank"))
+    button(page, "Swap A and B").click()
+    expect(verdict).to_contain_text("A is blank")
     assert_fits_a_phone(page)
 
 

@@ -58,6 +58,7 @@ class MatchView(View):
             "DELETE /images/{side}": self.remove,
             "GET /images/{side}/{kind}": self.picture,
             "POST /sample": self.sample,
+            "POST /swap": self.swap,
             "POST /start": self.start,
             "POST /cancel": self.cancel,
             "GET /results/{kind}": self.result,
@@ -94,6 +95,10 @@ class MatchView(View):
         async with incoming.json_body(request) as asked:
             method_named(method := asked["method"])
         self._method = method
+        self._start()
+
+    async def swap(self, request: Request) -> None:
+        self._images = {"b" if side == "a" else "a": own for side, own in self._images.items()}
         self._start()
 
     async def cancel(self, request: Request) -> None:

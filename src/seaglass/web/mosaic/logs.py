@@ -39,6 +39,9 @@ class LogShelf:
         """Each log by its name. A recording of several files counts once."""
         return {self.name_of(log): log for log in self._grouped()}
 
+    def log_of(self, path: Path) -> Path:
+        return recording_of(path) if _is(path, ".son") else path
+
     def size_of(self, log: Path) -> int:
         return sum(self._sizes[path] for path in self._grouped()[log])
 

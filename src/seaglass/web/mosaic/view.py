@@ -54,7 +54,7 @@ class MosaicView(View):
             job = None
         errors, notes = self._remarks()
         if self._job and isinstance(error := self._job.error, FileError):
-            errors[Path(error.path)] = plain(error)
+            errors[self._shelf.log_of(Path(error.path))] = plain(error)
         logs = [
             {"name": name, "bytes": self._shelf.size_of(log)}
             | {"error": errors.get(log), "notes": notes.get(log, [])}
@@ -175,7 +175,8 @@ class MosaicView(View):
         )
 
     def _change_logs(self) -> None:
-        self.state()
+        if self._job and self._job.state == "done":
+            self._adopt(self._job)
         self.queues.discard(self._job)
         self._job, self._logs_changed = None, True
 
@@ -187,7 +188,6 @@ class MosaicView(View):
 
     def _submit(self, task: MapLogs | Solve) -> None:
         self.queues.discard(self._job)
-        self._job = None
         self._job = self.queues.submit("mosaic", task)
 
     def _adopt(self, job: Job) -> None:
@@ -217,7 +217,7 @@ class MosaicView(View):
         if not self._mapping:
             return {}, {}
         survey = self._mapped().survey.survey
-        errors = {Path(error.path): plain(error) for error in survey.failures}
+        errors = {self._shelf.log_of(Path(own.path)): plain(own) for own in survey.failures}
         notes = {
             log.task.path: [plain(FileError(log.task.path, f"{note}.")) for note in log.notes]
             for log in survey.logs

@@ -12,10 +12,11 @@ export class MatchView extends View {
 
   constructor(setup) {
     super("match", setup);
-    const { method, again, progress } = this.parts;
+    const { method, again, swap, progress } = this.parts;
     this.stage = new MatchStage(this.parts);
     method.append(...this.setup.methods.map(({ name }) => element("option", { value: name }, methodName(name))));
     method.onchange = again.onclick = () => this.allArrived();
+    swap.onclick = () => this.act("POST", "swap");
     this.showProgress = progressBar(progress, () => this.act("POST", "cancel"));
   }
 
@@ -57,6 +58,7 @@ export class MatchView extends View {
     this.showProgress(isActive(job) && describeJob(job), job && shareOf(job));
     again.hidden = count < 2 || isActive(job) || Boolean(result) || adding;
     more.hidden = count === 2;
+    this.parts.swap.hidden = count < 2;
     downloads.hidden = !result?.found;
     fill(verdict, [count, adding, job?.id, job?.state], () => {
       if (result) return result.found ? found(result) : notFound(result);
@@ -88,6 +90,5 @@ function notFound({ reason }) {
   return [
     element("h2", { class: "poor" }, "No match"),
     element("p", {}, sentence(reason)),
-    element("p", { class: "hint" }, "The images may show different places, or share too little seabed."),
   ];
 }

@@ -159,7 +159,7 @@ function summary(result, leftOut) {
   return [
     element("h2", { class: after ? "good" : "" }, after ? `${lines}, aligned` : `${lines}, by navigation only`),
     facts([
-      after && ["Gap between passes", `${number(before.median, 1)} m → ${number(after.median, 2)} m`],
+      after && ["Typical gap at ties", `${number(before.median, 1)} m → ${number(after.median, 2)} m`],
       after && ["Ties used", `${number(result.ties_used)} of ${number(result.ties_found)}`],
       ["Seabed covered", area(result.covered_m2)],
       ["Pixel and grid", `${length(result.resolution_m)}, ${result.crs}`],
