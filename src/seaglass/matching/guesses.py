@@ -1,6 +1,7 @@
 """Where `dense` looks, in order: the cheap and likely poses first."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -30,7 +31,9 @@ def without_prior(a: Scene, b: Scene) -> Iterator[Guess]:
     yield from _by_rings(a, b)
     # Fine texture may be all that two large images share.
     for finer in finer_steps(a, b, 1.0, step):
-        yield from _at_poses(a, b, _SAME_OR_OPPOSITE, finer)
+        if a.view(finer).is_oversampled and b.view(finer).is_oversampled:
+            break
+        yield from islice(_at_poses(a, b, _SAME_OR_OPPOSITE, finer), 1)
 
 
 def with_prior(a: Scene, b: Scene, prior: Prior) -> Iterator[Guess]:

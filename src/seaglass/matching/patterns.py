@@ -12,7 +12,7 @@ from seaglass.matching.scene import View
 
 _SELF_ALIKE = 0.06  # the autocorrelation from which a period is tried
 _DECOYS = np.array([(13, 17), (-17, 13)])  # shifts in samples, well beyond the reach of a block
-_USUAL_CHANCE = 0.004  # evidence for each block, between unrelated speckled images
+USUAL_CHANCE = 0.004  # evidence for each block, between unrelated speckled images
 
 
 def is_periodic(a: View, b: View, fit: Fit, window: Window) -> bool:
@@ -30,7 +30,7 @@ def luck(a: View, b: View, fit: Fit, window: Window) -> float:
     """
     decoys = join([_moved(a, b, fit, window, shift) for shift in _DECOYS])
     # The added blocks keep one stray peak from counting for much in a small overlap.
-    return max(float(decoys.evidence.sum()) / (len(decoys) + 100) / _USUAL_CHANCE, 1.0) ** 2
+    return max(float(decoys.evidence.sum()) / (len(decoys) + 100) / USUAL_CHANCE, 1.0) ** 2
 
 
 def _moved(a: View, b: View, fit: Fit, window: Window, shift: Array) -> Blocks:

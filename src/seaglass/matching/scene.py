@@ -36,6 +36,13 @@ class View:
             texture -= self.usable * (texture.sum(axis, keepdims=True) / (count + 8))
         return self._levelled(whiten(texture) * self.usable)
 
+    @property
+    def is_oversampled(self) -> bool:
+        """Whether neighbours are alike both ways, as in an enlarged image with no finer detail."""
+        relief = self.relief
+        alike = min((relief[1:] * relief[:-1]).sum(), (relief[:, 1:] * relief[:, :-1]).sum())
+        return bool(alike > 0.55 * (relief * relief).sum())
+
     def _levelled(self, values: Array) -> Array:
         power = cv2.blur(values * values, (13, 13)) / (cv2.blur(self.usable, (13, 13)) + 1e-3)
         power = cv2.blur(np.maximum(power, 0), (5, 5))

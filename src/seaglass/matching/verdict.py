@@ -4,7 +4,7 @@ import numpy as np
 
 from seaglass.matching.blocks import CELL, REACH, Window
 from seaglass.matching.growth import Fit, creep, grow, strongest
-from seaglass.matching.patterns import is_periodic, luck
+from seaglass.matching.patterns import USUAL_CHANCE, is_periodic, luck
 from seaglass.matching.pose import near, scale_of, transform, turn
 from seaglass.matching.sampling import affordable_step, first_step, tile_around, views_for
 from seaglass.matching.scene import Scene, View
@@ -80,9 +80,15 @@ def weigh(a: Scene, b: Scene, guess: Guess) -> Fit | None:
         if fit and fit.proof >= CONVINCES and _is_spurious(view_a, view_b, fit, window):
             continue
         best = strongest(best, fit)
-        if best is None or best.evidence < PROMISES or best.proof >= BEYOND_DOUBT:
+        if best is None or not _is_promising(best) or best.proof >= BEYOND_DOUBT:
             break
     return best
+
+
+def _is_promising(fit: Fit) -> bool:
+    """Evidence that nothing backs must also exceed what so many blocks gather by chance."""
+    chance = 0 if fit.proof > CONTINUES / 2 else USUAL_CHANCE * fit.tried
+    return fit.evidence >= PROMISES + chance
 
 
 def _is_spurious(a: View, b: View, fit: Fit, window: Window) -> bool:
