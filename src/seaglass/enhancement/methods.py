@@ -7,6 +7,7 @@ from pathlib import Path
 from seaglass.enhancement.fast import Fast
 from seaglass.enhancement.fusion import Fusion
 from seaglass.enhancement.restorer import Restorer
+from seaglass.enhancement.scnet import SCNetRestorer
 
 
 @dataclass(frozen=True)
@@ -17,5 +18,6 @@ class Method:
 
 METHODS = {
     "fast": Method("a small learned model; the best and the quickest", Fast),
+    "scnet": Method("Fu et al.; the published network, trained by us", SCNetRestorer.load),
     "fusion": Method("Ancuti et al.; no weights, so no terms of training data", Fusion),
 }
