@@ -12,7 +12,7 @@ _LOCAL = 16
 # In log odds: leaving a murky picture alone costs more than touching up a clear one.
 _CAUTION = 3.0
 # On photos that it has not seen, the network's changes of colour are a little too bold.
-_TRUST = 0.85
+_TRUST = 0.7
 
 Parts = tuple[Tensor, Tensor, Tensor]  # matrix B x 3 x 4; gain and offset B x 3 x 32 x 32
 
