@@ -55,7 +55,9 @@ def odd(rng):
     for title, pairs in ("Known warps", warps), ("Simulated wrecks", list(wrecks(rng))):
         groups = {method: scored(pairs, method) for method in ("dense", "brisk-tfeat")}
         print_scores(title, groups)
-        gained = [x.name for x, y in zip(*groups.values(), strict=True) if y.registered > x.registered]
+        gained = [
+            x.name for x, y in zip(*groups.values(), strict=True) if y.registered > x.registered
+        ]
         print(f"Registered by brisk-tfeat and not by dense: {len(gained)} {gained}\n", flush=True)
 
 

@@ -19,7 +19,7 @@ from seaglass.matching.keypoints import (
     cross_check,
     pairer_of,
 )
-from seaglass.matching.patches import Despeckled, Detector
+from seaglass.matching.patches import Despeckled, Detector, sonar_brisk
 from seaglass.matching.pose import Prior, scale_of, turn
 from seaglass.matching.sampling import first_step
 from seaglass.matching.scene import Scene
@@ -27,7 +27,7 @@ from seaglass.matching.tfeat import Descriptor, load_descriptor
 
 _SAMPLES_A_QUERY, _SAMPLES_A_TARGET = 55, 24  # of area, for each keypoint of A and of B
 _FEWEST_KEYPOINTS, _MOST_KEYPOINTS = 300, 12_000
-_MOST_SAMPLES = 2e6
+_MOST_SAMPLES, _MOST_BRIEF_SAMPLES = 2e6, 130_000
 _TOLERANCE_SAMPLES = 2.5
 _PATCH_SAMPLES = 1.2  # between the points of a patch
 _SCOUTS, _FAR_SCOUTS = 150, 60  # keypoints of A that try each likely pose, and each other one
@@ -49,6 +49,18 @@ class TFeatPairer:
         return _Search(a, b, prior, self.sonar, descriptor).pairings()
 
 
+def turned_pairings(a: Scene, b: Scene) -> Iterator[Paired]:
+    """A short search for `dense`: any turn, at one scale, of images that are not long strips."""
+    if max(a.area, b.area) / first_step(a, b, 1.0) ** 2 <= _MOST_BRIEF_SAMPLES:
+        yield from _Search(a, b, None, sonar_brisk, load_descriptor()).best_of(
+            _turns([1]), _FAR_SCOUTS, 2
+        )
+
+
+def _turns(scales: list[float]) -> list[Array]:
+    return [turn(angle) * scale for angle in range(0, 360, _TURN_STEP_DEG) for scale in scales]
+
+
 class _Search:
     """B is described once, upright. A is described under each pose, so that it looks like B."""
 
@@ -66,22 +78,19 @@ class _Search:
         self._sheets_a: dict[int, tuple[Despeckled, Array]] = {}
 
     def pairings(self) -> Iterator[Paired]:
-        if not len(self.points_b):
-            return
         likely = [self.prior.affine[:, :2]] if self.prior else [np.eye(2), -np.eye(2)]
-        yield from self._best_of(likely, _SCOUTS, 3)
+        yield from self.best_of(likely, _SCOUTS, 3)
         for poses in self._other_poses():
-            yield from self._best_of(poses, _FAR_SCOUTS, 2)
+            yield from self.best_of(poses, _FAR_SCOUTS, 2)
 
     def _other_poses(self) -> Iterator[list[Array]]:
         if self.prior is None:
-            for scales in [1], [0.8, 1.25], [0.64, 1.56], [0.51, 1.95]:
-                yield [turn(x) * scale for x in range(0, 360, _TURN_STEP_DEG) for scale in scales]
+            yield from map(_turns, [[1], [0.8, 1.25], [0.64, 1.56], [0.51, 1.95]])
         elif each_way := round(self.prior.max_turn_deg / _TURN_STEP_DEG + 0.01):
             angles = np.linspace(-1, 1, 2 * each_way + 1) * self.prior.max_turn_deg
             yield [self.prior.affine[:, :2] @ turn(angle) for angle in angles]
 
-    def _best_of(self, poses: list[Array], scouts: int, count: int) -> Iterator[Paired]:
+    def best_of(self, poses: list[Array], scouts: int, count: int) -> Iterator[Paired]:
         """Pair in full under the poses that a few keypoints like most."""
         trials = [(pose, sign) for pose in poses for sign in (1, -1)]
         trials.sort(key=lambda trial: -len(self._agreeing(trial[0], trial[1], scouts)[0]))
@@ -105,7 +114,7 @@ class _Search:
         """Of the cross-checked pairs, the largest group that suits the pose; and their number."""
         sheet, points = self._sheet_a(scale_of(pose))
         points = points[:count]
-        if not len(points):
+        if not len(points) or not len(self.points_b):
             return points, points, 0
         frame = _PATCH_SAMPLES * np.linalg.inv(pose) * self.step_b / sheet.step[:, None]
         rows = self.descriptor.describe(sheet.values, points, frame, sign)
