@@ -96,7 +96,7 @@ def first_previews(browser, photos, scratch):
 
 
 def strength_row(page, name, is_busy=lambda: True):
-    """Only the changes that ended while the job still ran. The first few wait for the server."""
+    """Only the changes that ended while the job still ran. The first may wait for the server."""
     times = []
     while len(times) < 60:
         taken = page.evaluate(MOVE_STRENGTH)
@@ -164,7 +164,7 @@ def whole_jobs(browser, clip, scratch):
         page.get_by_label("The mosaic").wait_for()
         mosaic_s = time.perf_counter() - start
     commands = [
-        ("20 s of 1080p", video_s, ["enhance", clip, "-o", scratch / "out.mp4"]),
+        ("15 s of 1080p", video_s, ["enhance", clip, "-o", scratch / "out.mp4"]),
         ("Mosaic of four lines", mosaic_s, ["mosaic", SURVEY, "-o", scratch / "site.tif"]),
     ]
     rows = [
@@ -192,7 +192,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name, sync_playwright() as driver:
         folder = Path(name)
         photos = write_photos(folder)
-        video = write_clip(folder / "dive.mp4", reef_frames(600, 1920, 1080), 1920, 1080)
+        video = write_clip(folder / "dive.mp4", reef_frames(450, 1920, 1080), 1920, 1080)
         flags = ["--disable-gpu", "--disable-background-networking"]
         chromium = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         first_previews(chromium, photos, folder)

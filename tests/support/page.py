@@ -3,6 +3,7 @@
 import http.client
 import io
 import json
+import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,7 +61,8 @@ class Client:
         return eventually(lambda: when(state := self.get(f"{view}/state").json) and state)
 
     def files(self):
-        return [path for path in self.folder.rglob("*") if path.is_file()]
+        """Unlike rglob, os.walk allows folders to be removed meanwhile."""
+        return [Path(at, name) for at, _, names in os.walk(self.folder) for name in names]
 
 
 def eventually(look, within_s=120):

@@ -2,7 +2,6 @@
 
 import socket
 import sys
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -75,7 +74,8 @@ def test_no_name_leads_out_of_the_work_folder(client, photo, tmp_path, name):
     for place, file in ("photos/files", "out.png"), ("mosaic/logs", "out.xtf"):
         assert client.add(place, photo, name.format(file, tmp=tmp_path)).status < 300
     (root,) = client.folder.iterdir()
-    assert len([path for path in root.glob("*/**/out.*") if path.is_file()]) >= 2
+    kept = {path.name for path in client.files() if root in path.parent.parents}
+    assert kept >= {"out.png", "out.xtf"}
     assert not [*tmp_path.glob("out.*"), *client.folder.parent.glob("out.*"), *root.glob("out.*")]
 
 
@@ -137,7 +137,7 @@ def test_a_broken_upload_leaves_nothing(client):
     head = f"PUT /api/photos/files?name=half.jpg HTTP/1.1\r\nHost: {own.netloc}\r\n"
     with socket.create_connection((own.hostname, own.port)) as connection:
         connection.sendall(f"{head}Content-Length: 1000\r\n\r\nabc".encode())
-        (half,) = eventually(lambda: list(Path(client.folder).glob("*/*/half.jpg")))
+        (half,) = eventually(lambda: [path for path in client.files() if path.name == "half.jpg"])
     eventually(lambda: not half.exists())
     assert client.state("photos")["files"] == []
 

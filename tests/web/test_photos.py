@@ -115,7 +115,7 @@ def test_a_bad_file_is_refused_with_its_cause(client, name, content, cause):
 def test_a_video_is_previewed_at_any_moment_and_restored_as_by_the_command(
     client, command, tmp_path, name, codec
 ):
-    frames = [video.yuv_frame(murky_reef(index // 15) / 255) for index in range(30)]
+    frames = [video.yuv_frame(murky_reef(index // 15) / 255, matrix=6) for index in range(30)]
     source = video.write_clip(tmp_path / name, frames, codec=codec, bit_rate=4_000_000)
     key = client.add("photos/files", source).json["id"]
     for at_s, seed in (0, 0), (0.3, 0), (0.7, 1), (99, 1):
@@ -125,7 +125,7 @@ def test_a_video_is_previewed_at_any_moment_and_restored_as_by_the_command(
     (tmp_path / "page.mp4").write_bytes(restored(client, key).content)
     ours, theirs = (video.read_packets(tmp_path / f"{n}.mp4", "video") for n in ("page", "out"))
     assert ours == theirs
-    first = video.to_rgb(video.planes(video.read_frames(tmp_path / "out.mp4")[0])) * 255
+    first = video.to_rgb(video.planes(video.read_frames(tmp_path / "out.mp4")[0]), 6) * 255
     assert gap(preview(client, key).pixels, first) < 6
 
 

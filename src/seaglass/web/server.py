@@ -28,11 +28,11 @@ def serve(
     on_ready: Callable[[str], object] = lambda address: None,
 ) -> None:
     """Run the page until Ctrl+C. `on_ready` is given its address."""
-    if threading.current_thread() is threading.main_thread():
-        for number in (getattr(signal, name) for name in _STOP_SIGNALS if hasattr(signal, name)):
-            if signal.getsignal(number) is signal.SIG_DFL:
-                signal.signal(number, signal.default_int_handler)
-    with contextlib.suppress(KeyboardInterrupt), open_page(port, host, work_in) as address:
+    with (
+        _stopping_as_by_ctrl_c(),
+        contextlib.suppress(KeyboardInterrupt),
+        open_page(port, host, work_in) as address,
+    ):
         on_ready(address)
         if browser:
             webbrowser.open(address)
@@ -79,6 +79,18 @@ def open_page(
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextlib.contextmanager
+def _stopping_as_by_ctrl_c() -> Iterator[None]:
+    """So that closing the terminal also stops the jobs. A caller's own handlers stay."""
+    numbers = [getattr(signal, name) for name in _STOP_SIGNALS if hasattr(signal, name)]
+    with contextlib.ExitStack() as undo:
+        for number in numbers if threading.current_thread() is threading.main_thread() else []:
+            if signal.getsignal(number) is signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
+                undo.callback(signal.signal, number, signal.SIG_DFL)
+        yield
 
 
 def _checked_host(host: str) -> str:

@@ -4,7 +4,7 @@ import { upload } from "./api.js";
 import { bytes, counted, number } from "./format.js";
 
 const MOST_WAITING_SHOWN = 3;
-const REFRESH_MS = 250;
+const REFRESH_MS = 500;
 
 export class Uploads {
   #waiting = [];
@@ -77,7 +77,7 @@ export class Uploads {
     this.#timer ??= setTimeout(() => {
       this.#timer = null;
       this.view.render();
-    }, 100);
+    }, REFRESH_MS / 2);
   }
 
   async #sendAll() {

@@ -12,6 +12,7 @@ const SLOW_MS = 250; // after which the stage says that it is working
 
 export class Compare {
   #wanted = null;
+  #waiting = false;
   #images = new Map(); // by address; an Error where one failed
 
   constructor(parts, maxStrength) {
@@ -23,6 +24,7 @@ export class Compare {
   /** {id, at, method, strength}, or null for nothing. */
   show(wanted) {
     this.#wanted = wanted;
+    this.#waiting = Boolean(wanted);
     this.#draw();
     this.#fetchMissing();
   }
@@ -45,23 +47,27 @@ export class Compare {
       compare.hidden = true;
       return;
     }
-    const needed = this.#neededSteps().map((step) => this.#images.get(this.#address(step)));
-    if (needed.includes(undefined)) return;
-    const failure = needed.find((image) => image instanceof Error);
+    const images = this.steps.map((step) => this.#images.get(this.#address(step)));
+    const failure = this.#neededSteps().map((step) => images[step]).find((image) => image instanceof Error);
+    // Until the nearest two have come, the fade runs between others.
+    const place = this.#wanted.strength / STEP;
+    const held = this.steps.filter((step) => images[step] instanceof Image);
+    const [below, above] = [held.findLast((step) => step <= place), held.find((step) => step >= place)];
+    if (!failure && (held[0] !== 0 || above === undefined)) return;
+    this.#waiting = false;
     setPlaceholder(placeholder, failure?.message ?? "");
     compare.hidden = Boolean(failure);
     if (failure) return;
 
-    const [original] = needed;
+    const [original] = images;
     if (before.firstChild !== original) before.replaceChildren(original);
     stage.style.setProperty("--shape", original.naturalWidth / original.naturalHeight);
-    const place = this.#wanted.strength / STEP;
-    const layers = this.steps.slice(1).map((step) => [step, this.#images.get(this.#address(step))]).filter(([, image]) => image instanceof Image);
-    for (const old of [...after.children]) if (!layers.some(([, image]) => image === old)) old.remove();
-    for (const [step, image] of layers) {
+    for (const old of [...after.children]) if (!images.includes(old)) old.remove();
+    for (const step of held.slice(1)) {
+      const image = images[step];
       if (!image.isConnected) after.append(image);
       image.style.zIndex = step;
-      image.style.opacity = Math.abs(place - step) >= 1 ? 0 : Math.min(place - step + 1, 1);
+      image.style.opacity = step === below ? 1 : step === above ? (place - below) / (above - below) : 0;
     }
     after.ariaLabel = `The restored picture, at ${Math.round(this.#wanted.strength * 100)}%`;
   }
@@ -70,8 +76,8 @@ export class Compare {
     const missing = (steps) => steps.map((step) => this.#address(step)).filter((address) => !this.#images.has(address));
     while (this.#wanted && missing(this.steps).length) {
       const needed = missing(this.#neededSteps());
-      const slow = needed.length && setTimeout(() => setPlaceholder(this.parts.placeholder, "Working", true), SLOW_MS);
-      const addresses = needed.length ? needed : missing(this.steps).slice(0, 1);
+      const slow = setTimeout(() => this.#waiting && setPlaceholder(this.parts.placeholder, "Working", true), SLOW_MS);
+      const addresses = needed.length ? needed : missing(this.steps).slice(-1);
       const kept = this.steps.map((step) => this.#address(step));
       const images = await Promise.all(addresses.map((address) => fetchImage(address).catch((error) => error)));
       clearTimeout(slow);
