@@ -70,7 +70,7 @@ def speed():
     rows = [["440 x 380, in Python", f"{seconds:.1f}", ""]]
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder, "in.png"), Path(folder, "out.png")
-        for copies in 1, 6:
+        for copies in 1, 4:
             cv2.imwrite(str(source), np.tile(image, (copies, 1)))
             seconds, memory = run_process(SEAGLASS, "stylize", source, "-o", output, "--overwrite")
             rows.append([f"440 x {380 * copies:,}, command", f"{seconds:.1f}", f"{memory:.0f}"])

@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import timeit
 from functools import partial
 
 import match_cases as cases
@@ -28,10 +29,11 @@ def real(rng):
 def speed(rng):
     """Median over the real pairs, in memory."""
     times = []
+    load_descriptor()
     for _, a, b, _ in cases.real_pairs():
         calls = {"OpenCV SIFT, cross-check, RANSAC": partial(opencv_sift, a, b)}
         calls |= {method: partial(seaglass.match, a, b, method) for method in TFEATS}
-        times.append(median_seconds(*calls.values(), repeats=1))
+        times.append([timeit.timeit(call, number=1) for call in calls.values()])
     rows = [
         [name, f"{statistics.median(each):.2f} s", f"{max(each):.2f} s", sum(x < 0.5 for x in each)]
         for name, each in zip(calls, zip(*times, strict=True), strict=True)

@@ -71,10 +71,13 @@ def test_histogram_matching_keeps_the_colours_that_plain_transfer_replaces(sonar
 
 def test_each_region_gets_its_own_style(sonar, restyle):
     left = np.broadcast_to(np.arange(64) < 32, sonar.shape)
-    dark, light = np.zeros((48, 48), np.uint8), np.full((48, 48), 255, np.uint8)
-    result = restyle(sonar, light, regions=[(left, dark)], colour="style", **FULL)
-    change = result.image.mean(axis=2) - sonar
-    assert change[:, :28].mean() < -5 and change[:, 36:].mean() > 5
+    one, other = (
+        restyle(sonar, regions=[(left, own), (~left, "none")]).image for own in (STRIPES, BARS)
+    )
+    assert np.array_equal(one[:, 32:], sonar[:, 32:])
+    assert (one[:, :32] != other[:, :32]).mean() > 0.2
+    everywhere = [(np.ones_like(left), BARS)]
+    assert np.array_equal(restyle(sonar, regions=everywhere).image, restyle(sonar, BARS).image)
 
 
 def test_shadows_can_be_left_alone(sonar, restyle):

@@ -1,5 +1,6 @@
 """The TFeat descriptor, through ONNX Runtime: trained for sonar, or with the published weights."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -8,7 +9,7 @@ import cv2
 import numpy as np
 
 from seaglass.core.arrays import Array
-from seaglass.core.errors import FileError, import_extra
+from seaglass.core.errors import import_extra
 from seaglass.core.files import StrPath
 from seaglass.core.limits import usable_cores
 from seaglass.matching.keypoints import Keypoints
@@ -31,10 +32,15 @@ class Descriptor:
         """N x 128 for the patches that `cut_patches` gives, in negative if `sign` is -1."""
         frames = np.broadcast_to(frames, (len(centres), 2, 2))
         rows = np.empty((len(centres), 128), np.float32)
-        for start in range(0, len(centres), _AT_ONCE):
+
+        def fill(start: int) -> None:
             part = slice(start, start + _AT_ONCE)
             patches = cut_patches(image, centres[part], frames[part])
             [rows[part]] = self.model.run(patches=sign * patches[:, None])
+
+        # Whole batches to each thread: one batch is too little work to share.
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            list(pool.map(fill, range(0, len(centres), _AT_ONCE)))
         return rows
 
     def describe_as_published(self, grey: Array, keypoints: Keypoints) -> tuple[Keypoints, Array]:
@@ -50,17 +56,15 @@ def load_descriptor(source: StrPath | None = None) -> Descriptor:
     """The shipped model, one from "seaglass train tfeat", or published weights by file or name."""
     if source is None or Path(source).suffix.lower() == ".onnx":
         path = None if source is None else Path(source)
-        return Descriptor(load_model("tfeat", path, threads=usable_cores()))
-    import_extra("safetensors.torch", "train", "Reading published weights")
+        return Descriptor(load_model("tfeat", path))
+    import_extra("seaglass.networks.tfeat", "train", "Reading published weights")
     path = weights_file(source, _HUB_FILE)
     return _published(path, path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=2)
 def _published(path: Path, stamp: int) -> Descriptor:
-    from seaglass.networks.tfeat import read_published
+    from seaglass.networks.tfeat import with_published
 
-    weights = read_published(path)
-    if not all(np.isfinite(values).all() for values in weights.values()):
-        raise FileError(path, "holds weights that are not numbers.")
-    return Descriptor(Model("tfeat", shipped_path("tfeat"), usable_cores(), weights), True)
+    content = with_published(shipped_path("tfeat"), path)
+    return Descriptor(Model("tfeat", path, 1, content), published=True)

@@ -16,25 +16,20 @@ SHIPPED = Path(__file__).with_name("weights")
 
 
 class Model:
-    """A loaded network, with any `weights` in place of the file's own. Threads may share it."""
+    """A loaded network, from `content` if given, else from the file. Threads may share it."""
 
     def __init__(
-        self, method: str, path: Path, threads: int, weights: dict[str, Array] | None = None
+        self, method: str, path: Path, threads: int, content: bytes | None = None
     ) -> None:
         # ONNX Runtime reads this as it is imported, and otherwise sends usage reports.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
-        content = read_limited(path, MAX_MODEL_BYTES)
+        content = content or read_limited(path, MAX_MODEL_BYTES)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        if weights:
-            values = [onnxruntime.OrtValue.ortvalue_from_numpy(x) for x in weights.values()]
-            self._weights = weights, values  # the session does not keep them alive
-            for name, value in zip(weights, values, strict=True):
-                options.add_initializer(name, value)
         try:
             self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         except Exception as error:  # its errors share no narrower base

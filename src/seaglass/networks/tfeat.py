@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+import onnx
 from torch import Tensor, nn
 
-from seaglass.core.arrays import Array
 from seaglass.core.errors import FileError
 from seaglass.networks.backbones import read_weights
 
@@ -30,10 +30,16 @@ class TFeat(nn.Module):
         return self.descr(self.features(patches).flatten(1))
 
 
-def read_published(path: Path) -> dict[str, Array]:
-    """The authors' weights, from their torch file or from safetensors."""
+def with_published(model: Path, path: Path) -> bytes:
+    """An ONNX `model` of TFeat, with the authors' weights from their torch file or safetensors."""
     weights = read_weights(path)
     shapes = {name: values.shape for name, values in TFeat().state_dict().items()}
     if {name: values.shape for name, values in weights.items()} != shapes:
         raise FileError(path, "does not hold the weights of TFeat.")
-    return {name: values.detach().contiguous().numpy() for name, values in weights.items()}
+    if not all(values.isfinite().all() for values in weights.values()):
+        raise FileError(path, "holds weights that are not numbers.")
+    loaded = onnx.load(model)
+    stored = {tensor.name: tensor for tensor in loaded.graph.initializer}
+    for name, values in weights.items():
+        stored[name].CopyFrom(onnx.numpy_helper.from_array(values.detach().numpy(), name))
+    return loaded.SerializeToString()
