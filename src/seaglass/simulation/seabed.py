@@ -47,9 +47,19 @@ class Seabed:
         self.reflectivity[window] += (brightness - 1) * bump
 
     def add_wreck(
-        self, east_m: float, north_m: float, *, length_m: float = 24.0, heading_deg: float = 35.0
+        self,
+        east_m: float,
+        north_m: float,
+        *,
+        length_m: float = 24.0,
+        heading_deg: float = 35.0,
+        design: int = 0,
     ) -> None:
-        """A hull with a pointed bow, ribs, an open hold and a deckhouse off the centre line."""
+        """A hull with a pointed bow, ribs, an open hold and a deckhouse off the centre line.
+
+        Each `design` has the same outline, and its own deck.
+        """
+        vary = np.random.default_rng(design).uniform(-1, 1, 7) * (design != 0)
         window, east, north = self._around(east_m, north_m, 0.6 * length_m)
         sine, cosine = np.sin(np.radians(heading_deg)), np.cos(np.radians(heading_deg))
         fore = (east * sine + north * cosine) / (length_m / 2)
@@ -57,9 +67,9 @@ class Seabed:
         half_width = 1 - np.clip(fore, 0, None) ** 2.5
         hull = (np.abs(beam) < half_width) & (fore > -1)
         rail = hull & (np.abs(beam) > half_width - 0.2)
-        ribs = hull & (np.sin(22 * fore + 9 * fore**2) > 0.6)
-        hold = (np.abs(fore - 0.25) < 0.17) & (np.abs(beam + 0.15) < 0.45)
-        house = (np.abs(fore + 0.5) < 0.14) & (np.abs(beam - 0.25) < 0.4)
+        ribs = hull & (np.sin((22 + 8 * vary[0]) * fore + (9 + 9 * vary[1]) * fore**2 + 3 * vary[2]) > 0.6)
+        hold = (np.abs(fore - 0.25 - 0.3 * vary[3]) < 0.17) & (np.abs(beam + 0.15 + 0.2 * vary[4]) < 0.45)
+        house = (np.abs(fore + 0.5 + 0.3 * vary[5]) < 0.14) & (np.abs(beam - 0.25 + 0.3 * vary[6]) < 0.4)
         self.relief_m[window] += length_m / 30 * (hull + 0.2 * rail - 0.6 * hold + 0.7 * house)
         self.reflectivity[window] *= 1 + 0.6 * hull + 1.5 * ((rail | ribs | house) & ~hold)
 
