@@ -1,7 +1,7 @@
 """Accuracy and refusals of the matching methods: python benchmarks/match.py [PART...]"""
 
 import argparse
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import match_cases as cases
 import numpy as np
@@ -9,6 +9,7 @@ from harness import print_table
 
 import seaglass
 from seaglass.jobs.evaluate_match import score_pair
+from seaglass.matching.pose import Prior, fit_affine, through, transform, turn
 from seaglass.metrics.registration import summarise
 
 
@@ -40,15 +41,28 @@ def real(rng):
     groups["dense, B turned and scaled"] = scored(cases.turned_pairs(rng))
     print_scores("Real passes", groups)
 
-    # How much of the error lies in the ties: shift each warp by its own ties' median residual.
-    residuals = [
-        ties[:, 2:] - seaglass.match(a, b).a_to_b(ties[:, :2])
-        for _, a, b, ties in cases.real_pairs()
+
+def ties(_):
+    """How much of the error lies in the real ties: each is predicted from the others of its pair."""
+    misses = defaultdict(list)
+    for _, a, b, known in cases.real_pairs():
+        found, in_a, in_b = seaglass.match(a, b), known[:, :2], known[:, 2:]
+        residual = in_b - found.a_to_b(in_a)
+        misses["dense"] += list(residual)
+        misses["dense, half a pixel added to the ties"] += list(in_b + 0.5 - found.a_to_b(in_a + 0.5))
+        for tie, others in enumerate(~np.eye(len(known), dtype=bool)):
+            shift = np.median(residual[others], axis=0)
+            misses["dense, shifted onto the other ties"].append(residual[tie] - shift)
+            weights = others.astype(float)
+            for _ in range(5):
+                apart = in_b - transform(fit_affine(in_a, in_b, weights, found.affine), in_a)
+                weights = others / (1 + (apart**2).sum(axis=1) / 16)
+            misses["affine map through the other ties"].append(apart[tie])
+    rows = [
+        [name, f"{np.mean(np.hypot(*np.transpose(miss)) <= 5):.1%}", np.median(miss, 0).round(1)]
+        for name, miss in misses.items()
     ]
-    x, y = np.median(np.vstack(residuals), axis=0)
-    centred = np.vstack([each - np.median(each, axis=0) for each in residuals])
-    print(f"Median residual of the ties: ({x:.1f}, {y:.1f}) px.")
-    print(f"With each pair's taken out: {np.mean(np.hypot(*centred.T) <= 5):.1%} within 5 px.\n")
+    print_table(["Prediction", "Ties within 5 px", "Median residual"], rows)
 
 
 def warps(rng):
@@ -61,6 +75,22 @@ def simulated(rng):
     for score in scored(cases.simulated_pairs(rng)):
         groups[score.name].append(score)
     print_scores("Simulated passes", groups)
+
+
+def wrecks(rng):
+    """`--near` is off by 20 px each way. The error is taken within 12 m of the wreck's middle."""
+    errors, false = defaultdict(list), Counter()
+    for pair, other in cases.lone_wrecks(rng):
+        in_a, in_b = pair.ties(8)
+        close = np.hypot(*pair.a.to_map(in_a).T) < 12
+        rough = through(turn(180), in_a[close].mean(axis=0), in_b[close].mean(axis=0) + 20)
+        for name, prior in ("--turn", Prior(rough)), ("--turn --near", Prior(rough, 50)):
+            if found := seaglass.match(pair.a.image, pair.b.image, prior=prior):
+                errors[name].append(np.median(np.hypot(*(found.a_to_b(in_a) - in_b)[close].T)))
+            false[name] += seaglass.match(pair.a.image, other.b.image, prior=prior).found
+        false["same side"] += seaglass.match(pair.a.image, other.a.image, prior=Prior()).found
+    rows = [[name, len(errors[name]), np.sort(errors[name]).round(1), false[name]] for name in false]
+    print_table(["12 lone wrecks", "Matched", "Errors, px", "Matched to another"], rows)
 
 
 def print_refusals(title, pairs):
@@ -80,7 +110,7 @@ def alike(rng):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (real, warps, simulated, unrelated, alike)}
+    parts = {part.__name__: part for part in (real, ties, warps, simulated, wrecks, unrelated, alike)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
     parser.add_argument("--seed", type=int, default=0)

@@ -99,6 +99,19 @@ def _wreck_site(rng, detail):
     return seabed
 
 
+def lone_wrecks(rng, count=12):
+    """Opposite passes over a wreck on blank seabed, and over another of like outline and heading."""
+    for _ in range(count):
+        hull = {"length_m": rng.uniform(18, 32), "heading_deg": rng.uniform(0, 360)}
+        line = {"turn_deg": rng.uniform(175, 185), "altitude_m": rng.uniform(6, 16)}
+        pairs = []
+        for seed in rng.integers(1, 2**30, 2).tolist():
+            seabed = make_seabed(90, 90, seed=seed, origin_m=(-45, -45), detail=0)
+            seabed.add_wreck(0, 0, design=seed, **hull)
+            pairs.append(simulate_pair(seed, seabed=seabed, size_m=(56, 56), **line))
+        yield pairs
+
+
 def _full_swath(rng):
     """Both sides of a simulated line, with nadir, a surface return and dropped pings."""
     seed = int(rng.integers(2**30))

@@ -1,11 +1,16 @@
+from functools import cache
+
 import cv2
 import numpy as np
 import pytest
 from support.passes import grey, inlier_errors, passes, tie_errors
 
 from seaglass.core.errors import UsageError
+from seaglass.matching.decks import decks_differ
+from seaglass.matching.hulls import lone_hulls
 from seaglass.matching.methods import METHODS, register
 from seaglass.matching.pose import Prior, fit_affine, pixel_grid, through, turn
+from seaglass.matching.scene import Scene
 from seaglass.simulation.seabed import make_seabed
 from seaglass.simulation.sidescan_pairs import simulate_pair
 
@@ -66,6 +71,37 @@ def test_a_wreck_on_blank_seabed_matches_on_the_wreck_alone():
     middle = np.zeros((1, 2))
     assert tie_errors(found, pair.a.to_pixels(middle), pair.b.to_pixels(middle)) < 3
     assert np.linalg.norm(pair.a.to_map(found.points_a), axis=1).max() < 25
+
+
+@cache
+def lone_wreck(design):
+    seabed = make_seabed(90, 90, seed=design, origin_m=(-45, -45), detail=0)
+    seabed.add_wreck(0, 0, heading_deg=80, design=design)
+    return simulate_pair(design, seabed=seabed, size_m=(44, 36), offset_m=(2, 3))
+
+
+OPPOSITE = through(turn(180), np.array([110, 90]), np.array([110, 90]))
+
+
+@pytest.mark.parametrize("max_shift_px", [None, 50])
+def test_a_lone_wreck_matches_from_opposite_sides_given_a_rough_pose(max_shift_px):
+    pair, prior = lone_wreck(1), Prior(OPPOSITE, max_shift_px)
+    found = register(pair.a.image, pair.b.image, prior=prior)
+    assert found, found.reason
+    assert np.median(inlier_errors(found, pair)) < 4
+    assert not register(pair.a.image, lone_wreck(2).b.image, prior=prior)
+
+
+def test_a_lone_wreck_is_refused_far_from_the_given_place():
+    pair = lone_wreck(1)
+    prior = Prior(OPPOSITE + np.array([0, 0, 60]), 20)
+    assert not register(pair.a.image, pair.b.image, prior=prior)
+
+
+def test_a_wreck_of_like_outline_is_told_by_its_deck():
+    a, b = (Scene(lone_wreck(design).a.image) for design in (1, 2))
+    assert decks_differ(*lone_hulls(a, b), np.eye(2, 3))
+    assert not decks_differ(*lone_hulls(a, a), np.eye(2, 3))
 
 
 def test_the_warp_follows_a_swerve_beyond_a_shadow():
