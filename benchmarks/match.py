@@ -43,13 +43,15 @@ def real(rng):
 
 
 def ties(_):
-    """How much of the error lies in the real ties: each is predicted from the others of its pair."""
+    """How much of the error lies in the real ties: each is predicted from the others."""
     misses = defaultdict(list)
     for _, a, b, known in cases.real_pairs():
         found, in_a, in_b = seaglass.match(a, b), known[:, :2], known[:, 2:]
         residual = in_b - found.a_to_b(in_a)
         misses["dense"] += list(residual)
-        misses["dense, half a pixel added to the ties"] += list(in_b + 0.5 - found.a_to_b(in_a + 0.5))
+        misses["dense, half a pixel added to the ties"] += list(
+            in_b + 0.5 - found.a_to_b(in_a + 0.5)
+        )
         for tie, others in enumerate(~np.eye(len(known), dtype=bool)):
             shift = np.median(residual[others], axis=0)
             misses["dense, shifted onto the other ties"].append(residual[tie] - shift)
@@ -89,7 +91,9 @@ def wrecks(rng):
                 errors[name].append(np.median(np.hypot(*(found.a_to_b(in_a) - in_b)[close].T)))
             false[name] += seaglass.match(pair.a.image, other.b.image, prior=prior).found
         false["same side"] += seaglass.match(pair.a.image, other.a.image, prior=Prior()).found
-    rows = [[name, len(errors[name]), np.sort(errors[name]).round(1), false[name]] for name in false]
+    rows = [
+        [name, len(errors[name]), np.sort(errors[name]).round(1), false[name]] for name in false
+    ]
     print_table(["12 lone wrecks", "Matched", "Errors, px", "Matched to another"], rows)
 
 
@@ -110,7 +114,9 @@ def alike(rng):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (real, ties, warps, simulated, wrecks, unrelated, alike)}
+    parts = {
+        part.__name__: part for part in (real, ties, warps, simulated, wrecks, unrelated, alike)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
     parser.add_argument("--seed", type=int, default=0)

@@ -100,7 +100,7 @@ def _wreck_site(rng, detail):
 
 
 def lone_wrecks(rng, count=12):
-    """Opposite passes over a wreck on blank seabed, and over another of like outline and heading."""
+    """Opposite passes over a wreck on blank seabed, and over another that differs in its deck."""
     for _ in range(count):
         hull = {"length_m": rng.uniform(18, 32), "heading_deg": rng.uniform(0, 360)}
         line = {"turn_deg": rng.uniform(175, 185), "altitude_m": rng.uniform(6, 16)}

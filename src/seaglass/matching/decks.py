@@ -150,17 +150,17 @@ def _slide(a: _Chart, b: _Chart) -> _Overlay:
 def _chart(hull: Hull, frame: Array, half: Array, beam: float) -> _Chart:
     """`frame` takes samples to pixels. `half` the chart's size, and `beam`, are in samples."""
     to_pixels = through(frame, half, hull.centre)
-    to_echo = (to_pixels + [0, 0, 0.5]) / hull.step[:, None] - [0, 0, 0.5]
+    to_echo = through(frame / hull.step[:, None], half, (hull.centre + 0.5) / hull.step - 0.5)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     echo = cv2.warpAffine(hull.echo, to_echo, (2 * half + 1).tolist(), flags=flags)
     outline = np.rint(transform(invert(to_pixels), hull.outline)).astype(np.int32)
-    within = cv2.fillConvexPoly(np.zeros(echo.shape, np.uint8), outline, (1,))
-    within = cv2.distanceTransform(within, cv2.DIST_L2, 3) > 0.3 * beam + 1.5
+    filled = cv2.fillConvexPoly(np.zeros(echo.shape, np.uint8), outline, (1,))
+    within: Array = cv2.distanceTransform(filled, cv2.DIST_L2, 3) > 0.3 * beam + 1.5
 
     smooth = _blurred(echo, 0.7)
     lit = smooth[within & (smooth > SHADOW)]
     glint = 1.5 * np.percentile(lit, 75) if lit.size else 0
-    plain = ((smooth > SHADOW) & (smooth <= glint)).view(np.uint8)
+    plain: Array = ((smooth > SHADOW) & (smooth <= glint)).view(np.uint8)
     plain = cv2.erode(plain, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
     shown = (within & (plain > 0)).astype(np.float32)
     logged = np.log(echo + 0.1) * shown

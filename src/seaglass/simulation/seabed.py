@@ -67,9 +67,15 @@ class Seabed:
         half_width = 1 - np.clip(fore, 0, None) ** 2.5
         hull = (np.abs(beam) < half_width) & (fore > -1)
         rail = hull & (np.abs(beam) > half_width - 0.2)
-        ribs = hull & (np.sin((22 + 8 * vary[0]) * fore + (9 + 9 * vary[1]) * fore**2 + 3 * vary[2]) > 0.6)
-        hold = (np.abs(fore - 0.25 - 0.3 * vary[3]) < 0.17) & (np.abs(beam + 0.15 + 0.2 * vary[4]) < 0.45)
-        house = (np.abs(fore + 0.5 + 0.3 * vary[5]) < 0.14) & (np.abs(beam - 0.25 + 0.3 * vary[6]) < 0.4)
+        ribs = hull & (
+            np.sin((22 + 8 * vary[0]) * fore + (9 + 9 * vary[1]) * fore**2 + 3 * vary[2]) > 0.6
+        )
+        hold = (np.abs(fore - 0.25 - 0.3 * vary[3]) < 0.17) & (
+            np.abs(beam + 0.15 + 0.2 * vary[4]) < 0.45
+        )
+        house = (np.abs(fore + 0.5 + 0.3 * vary[5]) < 0.14) & (
+            np.abs(beam - 0.25 + 0.3 * vary[6]) < 0.4
+        )
         self.relief_m[window] += length_m / 30 * (hull + 0.2 * rail - 0.6 * hold + 0.7 * house)
         self.reflectivity[window] *= 1 + 0.6 * hull + 1.5 * ((rail | ribs | house) & ~hold)
 
