@@ -22,7 +22,7 @@ _LEAST_DECK = 500  # samples lit in both images
 _SAME_SIDE = 0.55  # the correlation below which two decks that are lit alike are not one
 _EVERY_PART = 0.3  # the correlation that bow, middle and stern each need
 # Scores, out of 2: the correlation of the outlines plus that of the decks.
-_CONVINCES = 1.2  # where the caller knows the place too
+_CONVINCES = 1.2
 _MIRRORED = 1.7  # a true opposite look is lit as a mirror image is, and can come close to this
 
 
@@ -61,12 +61,11 @@ def match_decks(a: Hull, b: Hull, prior: Prior) -> Finding | None:
     best = None if _lit_alike(a, b, linear) else _overlay(a, b, linear, mirrored=False)
     if best is None or best.shared.sum() < _LEAST_DECK:
         return None
-    placed = prior.max_shift_px is not None
     # Small decks agree by chance more easily.
-    needed = _CONVINCES + (0 if placed else 5 / np.sqrt(best.shared.sum()))
-    if best.score < needed:
+    needed = _CONVINCES + 5 / np.sqrt(best.shared.sum())
+    if best.score < needed or min(best.agreement(parts=3)) < _EVERY_PART:
         return None
-    if not placed and (min(best.agreement(parts=3)) < _EVERY_PART or _is_mirrored(a, b, linear)):
+    if _is_mirrored(a, b, linear):
         return None
 
     rows, columns = np.nonzero(best.shared)
