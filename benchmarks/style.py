@@ -7,8 +7,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 from harness import DATA, SEAGLASS, median_seconds, print_table, run_process
+from match_cases import real_pairs
 
 import seaglass
+from seaglass.core.progress import silent
+from seaglass.jobs.stylize import stylize_pair
 from seaglass.style.options import GENTLE, StyleOptions
 
 WINDOW_PX, REACH_PX = 21, 3
@@ -41,26 +44,28 @@ def feature_shifts(original, restyled):
 
 
 def quality():
-    images = [sample(name) for name in ("klsg_31.jpg", "klsg_23.jpg", "ydy_12.jpg", "sdvd_07.jpg")]
+    """Glass, on both images of every real pair."""
     rows = []
     for strength in StyleOptions.strength, GENTLE:
-        for style in "glass", "material":
-            options = StyleOptions(strength)
-            results = [seaglass.stylize(image, style, options=options) for image in images]
-            shifts = np.concatenate([*map(feature_shifts, images, (x.image for x in results))])
-            removed = [x.winner.loss_removed for x in results]
-            psnr = [x.winner.quality.psnr_db for x in results]
-            rows.append(
-                [
-                    f"{style}, {strength}",
-                    f"{min(removed):.0%} to {max(removed):.0%}",
-                    f"{min(psnr):.1f} to {max(psnr):.1f}",
-                    f"{np.median(shifts):.2f}",
-                    f"{shifts.max():.2f}",
-                    f"{np.count_nonzero(shifts > 0.5)} of {len(shifts)}",
-                ]
+        scores, shifts = [], []
+        for _, a, b, _ in real_pairs():
+            results = stylize_pair(a, b, "glass", StyleOptions(strength), silent)
+            shifts.extend(
+                np.concatenate([*map(feature_shifts, (a, b), (x.image for x in results))])
             )
-    header = ["Style, strength", "Style loss removed", "PSNR (dB)", "Median shift (px)", "Largest"]
+            scores.append(results[0].winner)
+        removed, psnr = [x.loss_removed for x in scores], [x.quality.psnr_db for x in scores]
+        rows.append(
+            [
+                strength,
+                f"{min(removed):.0%} to {max(removed):.0%}",
+                f"{min(psnr):.1f} to {max(psnr):.1f}",
+                f"{np.median(shifts):.2f}",
+                f"{max(shifts):.2f}",
+                f"{sum(shift > 0.5 for shift in shifts)} of {len(shifts):,}",
+            ]
+        )
+    header = ["Strength", "Style loss removed", "PSNR (dB)", "Median shift (px)", "Largest"]
     print_table([*header, "Over 0.5 px"], rows)
 
 

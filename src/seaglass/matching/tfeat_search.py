@@ -85,7 +85,7 @@ class _Search:
 
     def _other_poses(self) -> Iterator[list[Array]]:
         if self.prior is None:
-            yield from map(_turns, [[1], [0.8, 1.25], [0.64, 1.56], [0.51, 1.95]])
+            yield from map(_turns, [[1.0], [0.8, 1.25], [0.64, 1.56], [0.51, 1.95]])
         elif each_way := round(self.prior.max_turn_deg / _TURN_STEP_DEG + 0.01):
             angles = np.linspace(-1, 1, 2 * each_way + 1) * self.prior.max_turn_deg
             yield [self.prior.affine[:, :2] @ turn(angle) for angle in angles]

@@ -18,9 +18,7 @@ SHIPPED = Path(__file__).with_name("weights")
 class Model:
     """A loaded network, from `content` if given, else from the file. Threads may share it."""
 
-    def __init__(
-        self, method: str, path: Path, threads: int, content: bytes | None = None
-    ) -> None:
+    def __init__(self, method: str, path: Path, threads: int, content: bytes | None = None) -> None:
         # ONNX Runtime reads this as it is imported, and otherwise sends usage reports.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
