@@ -18,6 +18,8 @@ class Method:
 
 METHODS = {
     "fast": Method("a small learned model; the best and the quickest", Fast),
-    "scnet": Method("Fu et al.; the published network, trained by us", SCNetRestorer.load),
-    "fusion": Method("Ancuti et al.; no weights, so no terms of training data", Fusion),
+    "scnet": Method("a larger published network; slower, and a second opinion", SCNetRestorer.load),
+    "fusion": Method(
+        "a classical method, free of the non-commercial terms of the other two", Fusion
+    ),
 }
