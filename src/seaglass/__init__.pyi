@@ -19,8 +19,8 @@ from .jobs.match import match as match
 from .jobs.match import match_files as match_files
 from .jobs.mosaic import mosaic as mosaic
 from .jobs.mosaic import open_survey as open_survey
-from .jobs.set_anchor import Anchor as Anchor
 from .jobs.paper_tables import paper_tables as paper_tables
+from .jobs.set_anchor import Anchor as Anchor
 from .jobs.stylize import stylize as stylize
 from .jobs.stylize import stylize_file as stylize_file
 from .jobs.waterfall import waterfall as waterfall

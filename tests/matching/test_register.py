@@ -100,8 +100,17 @@ def test_a_lone_wreck_is_refused_far_from_the_given_place():
 
 def test_a_wreck_of_like_outline_is_told_by_its_deck():
     a, b = (Scene(lone_wreck(design).a.image) for design in (1, 2))
-    assert decks_differ(*lone_hulls(a, b), np.eye(2, 3))
-    assert not decks_differ(*lone_hulls(a, a), np.eye(2, 3))
+    assert decks_differ(*lone_hulls(a, b), np.eye(2, 3), 20)
+    assert not decks_differ(*lone_hulls(a, a), np.eye(2, 3), 7)
+
+
+def test_decks_that_partly_agree_do_not_lift_a_fit_of_outlines():
+    images = []
+    for seed in (301736172, 750021538):
+        seabed = make_seabed(90, 90, seed=seed, origin_m=(-45, -45), detail=0)
+        seabed.add_wreck(0, 0, design=seed, length_m=22.549, heading_deg=290.238)
+        images.append(simulate_pair(seed, seabed=seabed, size_m=(56, 56), altitude_m=7.490).a.image)
+    assert "their decks differ" in register(*images, prior=Prior()).reason
 
 
 def test_the_warp_follows_a_swerve_beyond_a_shadow():

@@ -20,6 +20,8 @@ from seaglass.matching.warp import Warp
 _REACH = 8  # samples searched each way
 _LEAST_DECK = 500  # samples lit in both images
 _SAME_SIDE = 0.55  # the correlation below which two decks that are lit alike are not one
+# A like outline alone can give this much proof, and then the decks must agree closely.
+_OUTLINE_PROOF, _CLOSELY = 15.0, 0.75
 _EVERY_PART = 0.3  # the correlation that bow, middle and stern each need
 # Scores, out of 2: the correlation of the outlines plus that of the decks.
 _CONVINCES = 1.2
@@ -80,7 +82,7 @@ def match_decks(a: Hull, b: Hull, prior: Prior) -> Finding | None:
     return Finding(points_a, points_b, Warp.flat(affine), int(tried.sum()), confidence)
 
 
-def decks_differ(a: Hull, b: Hull, affine: Array) -> bool:
+def decks_differ(a: Hull, b: Hull, affine: Array, proof: float) -> bool:
     """Whether a map lays one hull on another that is lit alike, but has other markings."""
     frame, half, beam = _layout(a, affine)
     apart = np.linalg.solve(b.axes, transform(affine, a.centre) - b.centre)
@@ -90,7 +92,8 @@ def decks_differ(a: Hull, b: Hull, affine: Array) -> bool:
     laid = _slide(
         _chart(a, frame, half, beam), _chart(moved, affine[:, :2] @ frame, half + _REACH, beam)
     )
-    return bool(laid.shared.sum() >= _LEAST_DECK and laid.agreement(parts=1)[0] < _SAME_SIDE)
+    needed = _CLOSELY if proof < _OUTLINE_PROOF else _SAME_SIDE
+    return bool(laid.shared.sum() >= _LEAST_DECK and laid.agreement(parts=1)[0] < needed)
 
 
 def _is_mirrored(a: Hull, b: Hull, linear: Array) -> bool:

@@ -33,7 +33,7 @@ def match_dense(a: Scene, b: Scene, prior: Prior | None, progress: Progress) -> 
     if any(verdict.rivals(fit, seed) for fit in fits):
         return verdict.AMBIGUOUS
     hulls = seed.proof < verdict.BEYOND_DOUBT and lone_hulls(a, b)
-    if hulls and decks_differ(*hulls, seed.warp.affine):
+    if hulls and decks_differ(*hulls, seed.warp.affine, seed.proof):
         return "the images show wrecks of like outline, but their decks differ."
     fit = sharpen(a, b, follow(a, b, seed, progress, leaps=not placed), progress)
     sure = max(verdict.confidence(seed), verdict.confidence(fit))

@@ -96,10 +96,11 @@ def as_in_air(reference: Array, rng: Rng) -> Array:
 def _with_sky(land: Array, rng: Rng) -> Array:
     """Blue sky on one side. Unlike water, it holds a good deal of red, and the land is not blue."""
     horizon = round(len(land) * rng.uniform(0.2, 0.8))
-    red = np.linspace(*np.sort(rng.uniform(0.3, 1, 2)), horizon)[:, None]
+    overhead, low_down = np.sort(rng.uniform(0.3, 1, 2))
+    red = np.linspace(overhead, low_down, horizon)[:, None]
     sky = np.dstack([red, red ** rng.uniform(0.4, 0.7), red**0]) * rng.uniform(110, 255)
     land[:horizon] = sky.astype(np.uint8)
-    return np.ascontiguousarray(np.rot90(land, rng.integers(4)))
+    return np.ascontiguousarray(np.rot90(land, int(rng.integers(4))))
 
 
 def _through(rgb: Array, curves: Array) -> Array:
