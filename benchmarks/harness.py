@@ -1,5 +1,6 @@
 """Timing, peak memory and table printing, shared by every benchmark."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -9,6 +10,9 @@ from pathlib import Path
 
 DATA = Path(os.environ.get("SEAGLASS_DATA", Path(__file__).parents[2] / "shared" / "data"))
 SEAGLASS = str(Path(sys.executable).with_name("seaglass"))
+
+# As pip does when it installs, or every timed start would compile the source again.
+compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
 
 # A child inherits its parent's peak memory, so a small go-between starts the command.
 _LAUNCHER = """

@@ -58,6 +58,7 @@ def whole_command(bgr, folder):
     rows = []
     for name, source, method, repeats in cases:
         target = folder / f"out{source.suffix}"
+        # The plain copy comes first and replaces our output, so no run finds its work done.
         ours = [SEAGLASS, "enhance", source, "-o", target, "--method", method, "--overwrite"]
         plain = [sys.executable, "-c", PLAIN_COPY, source, target]
         runs = [(*run_process(*plain), *run_process(*ours)) for _ in range(repeats)]

@@ -1,3 +1,3 @@
-from seaglass.cli.main import main
+from seaglass.cli.main import program
 
-raise SystemExit(main())
+raise SystemExit(program())

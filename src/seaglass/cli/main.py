@@ -1,6 +1,7 @@
 """Finds the command, runs it, and turns errors into one line and an exit status."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -74,3 +75,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("seaglass: interrupted.")
         return 130
+
+
+def program() -> int:
+    """`main` as a whole process. Garbage collection over imports and at exit only costs time."""
+    gc.disable()
+    build_parser(sys.argv[1:])
+    gc.freeze()
+    gc.enable()
+    status = main()
+    gc.freeze()
+    return status

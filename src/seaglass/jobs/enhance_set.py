@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import median_low
 
 import numpy as np
 
@@ -106,7 +105,7 @@ def _fit(samples: list[Sample], options: EnhanceOptions, remove_cone: bool) -> S
 
 
 def _measure_cone(samples: list[Sample]) -> LightCone:
-    aspect = median_low(sample.width / sample.height for sample in samples)
+    aspect = sorted(sample.width / sample.height for sample in samples)[len(samples) // 2]
     shape = LightCone(np.empty(0), aspect)
     alike = [sample.rgb for sample in samples if shape.fits(sample.width, sample.height)]
     if len(alike) < LEAST_FRAMES:
