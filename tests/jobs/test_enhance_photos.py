@@ -1,6 +1,7 @@
 import json
 import os
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -137,3 +138,16 @@ def test_wrong_use_gives_one_line(command, tmp_path, monkeypatch, arguments, sta
     found, _, err = command("enhance", "a.png", *arguments)
     assert (found, err.count("\n"), tree(tmp_path)) == (status, 1, ["a.png"])
     assert words in err
+
+
+def test_a_photo_too_large_for_the_memory_fails_alone(command, tmp_path, monkeypatch):
+    def greedy(photo):
+        if photo.pixels.shape[0] == 10:
+            raise cv2.error("(-4:Insufficient memory) Failed to allocate 147000000 bytes")
+
+    monkeypatch.setattr("seaglass.jobs.enhance_photo.space_of", greedy)
+    save(tmp_path / "dive" / "a.png", murky_reef()[:10])
+    save(tmp_path / "dive" / "b.png")
+    status, _, err = command("enhance", tmp_path / "dive", "-o", tmp_path / "clear")
+    assert (status, tree(tmp_path / "clear")) == (1, ["b.png"])
+    assert "a.png: needs more memory than is free." in err

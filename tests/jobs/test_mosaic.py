@@ -5,6 +5,7 @@ import pickle
 import shutil
 import zipfile
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -244,3 +245,10 @@ def test_the_real_survey(real_data, tmp_path):
 def test_the_real_wreck_lies_to_starboard(real_data, tmp_path):
     made = mosaic(real_data / "sonar/logs/wreck.xtf", tmp_path / "site.tif", resolution_m=0.2)
     assert 5 < shadow_to_starboard_m(made) < 20
+
+
+def test_a_disk_too_full_for_the_geotiff_leaves_nothing(matched, tmp_path, monkeypatch):
+    monkeypatch.setattr("seaglass.mapping.raster.disk_usage", lambda path: SimpleNamespace(free=9))
+    with pytest.raises(FileError, match=r"site\.tif: cannot be written: No space left"):
+        matched.write(tmp_path / "site.tif", align=False)
+    assert not list(tmp_path.iterdir())

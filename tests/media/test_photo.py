@@ -213,3 +213,14 @@ def test_a_record_stays_text_and_replaces_the_last(text):
     metadata = Metadata(xmp=XMP).with_record({"Model": "old"}).with_record({"Model": text})
     values = [e.get(f"{{{XMP_NAMESPACE}}}Model") for e in ElementTree.fromstring(metadata.xmp)[0]]
     assert values == [None, text]
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_stated_limit_holds_and_not_pillows(tmp_path):
+    path = tmp_path / "phone.jpg"
+    Image.new("L", (16_320, 12_240), 90).save(path)
+    assert read_photo(path).pixels.shape == (12_240, 16_320, 1)
+    size = (12_240).to_bytes(2) + (16_320).to_bytes(2)
+    path.write_bytes(path.read_bytes().replace(size, (24_000).to_bytes(2) * 2, 1))
+    with pytest.raises(FileError, match="the limit is 500 megapixels"):
+        read_photo(path)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from seaglass.cli.console import say
-from seaglass.core.errors import SeaglassError, UsageError
+from seaglass.core.errors import SeaglassError, UsageError, plain_memory_errors
 from seaglass.core.version import __version__
 
 # "evaluate match" lives in cli/evaluate_match.py, with add_arguments(parser) and run(args).
@@ -62,7 +62,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     try:
         args = build_parser(argv).parse_args(argv)
-        return int(args.run(args))
+        with plain_memory_errors():
+            return int(args.run(args))
     except SeaglassError as error:
         say(f"seaglass: {error}")
         return 2 if isinstance(error, UsageError) else 1

@@ -1,5 +1,8 @@
 """Errors that a user can act on. Each reads as one line."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from os import PathLike
 from types import ModuleType
@@ -31,6 +34,21 @@ class DiskFullError(FileError):
 
 class MissingExtraError(SeaglassError):
     """The job needs an optional dependency."""
+
+
+@contextmanager
+def plain_memory_errors() -> Iterator[None]:
+    """OpenCV, ONNX Runtime and torch each tell of a lack of memory only in a message."""
+    try:
+        yield
+    except SeaglassError:
+        raise
+    except Exception as error:
+        if re.search(
+            "Failed to allocate|can't allocate memory|out of memory|bad_alloc", str(error)
+        ):
+            raise MemoryError from error
+        raise
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -58,7 +58,9 @@ def whole_file(target: Path, *, overwrite: bool) -> Iterator[Path]:
 
 def unwritable(target: StrPath, error: OSError) -> FileError:
     kind = DiskFullError if error.errno in (errno.ENOSPC, errno.EDQUOT) else FileError
-    return kind(target, f"cannot be written: {error.strerror or error}.")
+    # NumPy and GDAL give no error number.
+    cause = f"{error.strerror}." if error.strerror else f"{error}. Is the disk full?"
+    return kind(target, f"cannot be written: {cause}")
 
 
 def partial_path(target: Path) -> Path:

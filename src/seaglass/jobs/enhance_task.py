@@ -8,7 +8,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-from seaglass.core.errors import DiskFullError, FileError, SeaglassError, UsageError
+from seaglass.core.errors import (
+    DiskFullError,
+    FileError,
+    SeaglassError,
+    UsageError,
+    plain_memory_errors,
+)
 from seaglass.core.limits import MAX_PHOTO_BYTES, read_limited
 from seaglass.core.progress import Progress, silent
 from seaglass.enhancement.enhancer import EnhanceOptions, Enhancer
@@ -56,7 +62,10 @@ class Recipe:
         if done and not (self.video.lut and is_video(source) and not lut.exists()):
             return Outcome(source, "kept", target)
         try:
-            notes = self._restore(task, enhancer, self.overwrite or done, progress)
+            with plain_memory_errors():
+                notes = self._restore(task, enhancer, self.overwrite or done, progress)
+        except MemoryError:
+            return Outcome(source, "failed", message=f"{source}: needs more memory than is free.")
         except DiskFullError:
             raise
         except FileError as error:

@@ -1,10 +1,13 @@
 """The mosaic's grid and tiles, and the files that GIS programs open."""
 
+import errno
+import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from shutil import disk_usage
 
 import numpy as np
 import rasterio
@@ -84,8 +87,11 @@ def _gdal() -> Iterator[None]:
         raise OSError(str(error.__cause__ or error)) from error
 
 
-def write_cog(path: Path, canvas: View, crs: str, tiles: Iterable[Tile]) -> None:
+def write_cog(path: Path, canvas: View, crs: str, tiles: Sequence[Tile]) -> None:
     """Join drawn tiles, deleting each, into a Cloud-Optimised GeoTIFF."""
+    # On a full disk libtiff prints its own lines, and a block that fails at closing raises nothing.
+    if disk_usage(path.parent).free < 2 * sum(tile.path.stat().st_size for tile in tiles):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     plain = path.with_name("joined.tif")
     west, north = canvas.corner
     with _gdal():

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, cast
 
-from seaglass.core.errors import SeaglassError
+from seaglass.core.errors import SeaglassError, plain_memory_errors
 from seaglass.core.progress import Progress
 
 # Given an empty folder for its files. It and its result can be pickled.
@@ -81,7 +81,8 @@ def _work() -> None:
     while tasks.peek(1):
         task, folder = pickle.load(tasks)
         try:
-            send("done", task(folder, lambda *step: send("progress", step)))
+            with plain_memory_errors():
+                send("done", task(folder, lambda *step: send("progress", step)))
         except SeaglassError as error:
             send("failed", error)
         except OSError as error:

@@ -37,8 +37,9 @@ _LOST_DATA = re.compile(r"premature end|bad Huffman|instead of RST|\d{3,} extran
 
 
 def decode(content: bytes) -> Photo:
+    height, width, *_ = simplejpeg.decode_jpeg_header(content, strict=False)
+    check_size(width, height)
     header = JpegImagePlugin.JpegImageFile(io.BytesIO(content))
-    check_size(*header.size)
     icc = header.info.get("icc_profile")
     if header.mode == "CMYK":
         from seaglass.media.stills.profiles import cmyk_to_rgb

@@ -12,6 +12,10 @@ from seaglass.core.arrays import Array
 from seaglass.core.limits import MAX_PHOTO_PIXELS
 from seaglass.media.stills.metadata import Metadata
 
+# Pillow's own limit, which is one for the whole process, would refuse a 200-megapixel phone photo.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PHOTO_PIXELS)
+
 
 class Unsupported(ValueError):
     """The file is sound, but cannot be handled without losing something."""
