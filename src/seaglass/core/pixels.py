@@ -10,6 +10,7 @@ WHITE: dict[np.dtype, float] = {
     np.dtype(np.uint16): 65535.0,
     np.dtype(np.float32): 1.0,
 }
+LUMA = (0.299, 0.587, 0.114)  # the shares of red, green and blue, by ITU-R BT.601
 
 
 def convert_depth(pixels: Array, dtype: DTypeLike) -> Array:

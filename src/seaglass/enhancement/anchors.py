@@ -7,6 +7,8 @@ import numpy as np
 
 from seaglass.core.arrays import Array
 from seaglass.core.errors import UsageError
+from seaglass.core.pixels import LUMA
+from seaglass.enhancement.correction import fit_matrix
 
 # The published sRGB values of the 24-patch ColorChecker Classic, row by row.
 CHART = np.frombuffer(
@@ -18,7 +20,6 @@ CHART = np.frombuffer(
     ),
     np.uint8,
 ).reshape(4, 6, 3)
-_LUMA = np.array([0.299, 0.587, 0.114])
 _BURNT, _BLACK = 0.98, 0.06
 _MOST_CARD_SPREAD = 0.15
 _MOST_CARD_GAIN = 2.0
@@ -53,10 +54,10 @@ def to_grey_card(matrix: Array, region: Region, corners: Array) -> Array:
     low, card, high = np.quantile(pixels, [0.1, 0.5, 0.9], axis=0)
     if card.max() > _BURNT or card.max() < _BLACK:
         raise UsageError("the grey card is burnt out or black. Use another photo of it.")
-    if ((high - low) @ _LUMA) / 2 > _MOST_CARD_SPREAD * card.max():
+    if ((high - low) @ LUMA) / 2 > _MOST_CARD_SPREAD * card.max():
         raise UsageError("the region is not of one colour. Mark only the inside of the card.")
     restored = matrix @ [*card, 1]
-    grey = max(restored @ _LUMA, _BLACK)
+    grey = max(restored @ LUMA, _BLACK)
     # A channel that is nearly black cannot be scaled up to grey, so the rest is added.
     gain = (grey / np.maximum(restored, 1e-3)).clip(1 / _MOST_CARD_GAIN, _MOST_CARD_GAIN)
     anchored = gain[:, None] * matrix
@@ -83,10 +84,9 @@ def to_chart(matrix: Array, region: Region, corners: Array) -> Array:
     exposed = patches.max(1) <= _BURNT
     if exposed.sum() < len(patches) / 2:
         raise UsageError("the chart is burnt out. Use another photo of it.")
-    design = np.column_stack([patches[exposed], np.ones(exposed.sum())])
-    ridge = np.diag([_CHART_RIDGE] * 3 + [0]) * len(design)
-    shortfall = truth[exposed] - design @ matrix.T
-    return matrix + np.linalg.solve(design.T @ design + ridge, design.T @ shortfall).T
+    seen = patches[exposed]
+    shortfall = truth[exposed] - (seen @ matrix[:, :3].T + matrix[:, 3])
+    return matrix + fit_matrix(seen, seen + shortfall, _CHART_RIDGE) - np.eye(3, 4)
 
 
 def _patches(region: Region, corners: Array) -> Array:

@@ -35,14 +35,14 @@ class Correction:
         return cls(matrix, gain.transpose(1, 2, 0), offset.transpose(1, 2, 0))
 
 
-def fit_matrix(source: Array, target: Array) -> Array:
+def fit_matrix(source: Array, target: Array, ridge: float = 1e-6) -> Array:
     """The 3 x 4 matrix that best turns `source` into `target`, both ... x 3 from 0 to 1."""
     colours = source.reshape(-1, 3).astype(np.float64)
     design = np.column_stack([colours, np.ones(len(colours))])
     change = target.reshape(-1, 3) - colours
     # The ridge holds directions in which the picture has no colour at the identity.
-    ridge = np.diag([1e-6, 1e-6, 1e-6, 0]) * len(colours)
-    solved = np.linalg.solve(design.T @ design + ridge, design.T @ change)
+    held = np.diag([ridge, ridge, ridge, 0]) * len(colours)
+    solved = np.linalg.solve(design.T @ design + held, design.T @ change)
     return (np.eye(3, 4) + solved.T).astype(np.float32)
 
 

@@ -25,8 +25,9 @@ class LightCone:
     gain: Array  # rows x columns x 3: what evens out the lamp, across the frame as stored
     aspect: float  # width / height of the frames that it was measured on
 
-    def fits(self, width: int, height: int) -> bool:
-        return abs(np.log(width / height / self.aspect)) < 0.03
+
+def has_aspect(width: int, height: int, aspect: float) -> bool:
+    return abs(np.log(width / height / aspect)) < 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,13 @@ class SharedCorrection:
     def label(self) -> str:
         digest = hashlib.sha256(json.dumps(self._numbers()).encode()).hexdigest()
         return f"correction sha256:{digest[:16]}"
+
+    def check_shape(self, width: int, height: int) -> None:
+        if self.cone and not has_aspect(width, height, self.cone.aspect):
+            raise UsageError(
+                f"it is {width} x {height}, but the light cone was measured on frames of another "
+                "shape. Restore cropped or turned photos as a set of their own."
+            )
 
     def scaled(self, strength: float) -> "SharedCorrection":
         matrix = np.eye(3, 4) + strength * (self.matrix - np.eye(3, 4))
@@ -110,11 +118,7 @@ class SharedRestorer(Restorer):
         self._shared, self.model = shared, shared.label
 
     def working_size(self, width: int, height: int) -> tuple[int, int]:
-        if self._shared.cone and not self._shared.cone.fits(width, height):
-            raise UsageError(
-                f"it is {width} x {height}, but the light cone was measured on frames of another "
-                "shape. Restore cropped or turned photos as a set of their own."
-            )
+        self._shared.check_shape(width, height)
         return _GLANCE_PX, _GLANCE_PX
 
     def estimate(self, small: Array) -> Correction:

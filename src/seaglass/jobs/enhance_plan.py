@@ -1,7 +1,6 @@
 """Decides which output each input gets, before any work is done."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from pathlib import Path
 from seaglass.core.errors import FileError, UsageError
 from seaglass.core.files import StrPath
 from seaglass.core.folders import files_below
+from seaglass.core.names import DistinctNames, folded
 from seaglass.media.photo import RAW, format_of, writable_format
 from seaglass.media.video.formats import CONTAINERS, LUT_SUFFIX, container_of, is_video
 
@@ -77,7 +77,7 @@ def plan_outputs(
     plan = list_inputs(sources, place)
     merging = defaultdict(list)
     for folder in plan.folders:
-        merging[_folded(str(folder.target))].append(folder)
+        merging[folded(str(folder.target))].append(folder)
     for folders in merging.values():
         _name_apart(folders, new_suffix)
     return _without_harm_to_inputs(plan, also_read)
@@ -114,22 +114,16 @@ def list_inputs(sources: list[Path], output: Path) -> Plan:
 
 
 def _name_apart(folders: list[Folder], new_suffix: Callable[[str], str | None]) -> None:
-    """Disks that ignore case or accents' encoding would otherwise merge two names."""
-    taken: set[str] = set()
+    taken = DistinctNames()
     # Files that keep their name choose first, so that a.dng never takes a.tif's.
     for renaming in (False, True):
         for folder, name in ((each, name) for each in folders for name in each.names):
             if bool(suffix := new_suffix(name)) != renaming:
                 continue
             target = Path(name).stem + suffix if suffix else name
-            if suffix and _folded(target) in taken:
+            if suffix and target in taken:
                 target = name + suffix
-            (stem, _, ending), copy = target.rpartition("."), 1
-            while _folded(target) in taken:
-                copy += 1
-                target = f"{stem}-{copy}.{ending}"
-            taken.add(_folded(target))
-            folder.names[name] = target
+            folder.names[name] = taken.take(target)
 
 
 def _is_media(path: Path) -> bool:
@@ -147,10 +141,6 @@ def _new_photo_suffix(source: Path, photo_suffix: str | None) -> str | None:
     if photo_suffix:
         return None if kind and photo_suffix in kind.suffixes else photo_suffix
     return ".tif" if kind is None or kind is RAW else None
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _without_harm_to_inputs(plan: Plan, also_read: Iterable[Path]) -> Plan:

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from seaglass.core.errors import FileError, UsageError
-from seaglass.core.files import StrPath, as_paths, check_output, write_whole
+from seaglass.core.files import StrPath, as_paths, write_whole
 from seaglass.core.limits import MAX_CORRECTION_BYTES, read_limited
 from seaglass.core.progress import Progress, silent
 from seaglass.enhancement.enhancer import EnhanceOptions, Enhancer
 from seaglass.enhancement.light_cone import LEAST_FRAMES, cone_gain, evenly_lit
-from seaglass.enhancement.shared import LightCone, SharedCorrection
+from seaglass.enhancement.shared import LightCone, SharedCorrection, has_aspect
 from seaglass.enhancement.shared_fit import fit_set_matrix, typical, typical_colours
 from seaglass.jobs.enhance_plan import Plan, list_inputs
 from seaglass.jobs.set_anchor import Anchor, anchored
@@ -80,7 +78,6 @@ def save_correction(shared: SharedCorrection, path: StrPath, *, overwrite: bool 
     if not (
         path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
     ):
-        check_output(path, overwrite=overwrite)
         write_whole(path, content, overwrite=overwrite)
 
 
@@ -106,11 +103,10 @@ def _fit(samples: list[Sample], options: EnhanceOptions, remove_cone: bool) -> S
 
 def _measure_cone(samples: list[Sample]) -> LightCone:
     aspect = sorted(sample.width / sample.height for sample in samples)[len(samples) // 2]
-    shape = LightCone(np.empty(0), aspect)
-    alike = [sample.rgb for sample in samples if shape.fits(sample.width, sample.height)]
+    alike = [sample.rgb for sample in samples if has_aspect(sample.width, sample.height, aspect)]
     if len(alike) < LEAST_FRAMES:
         raise UsageError(
             f"telling a light cone from the seabed takes at least {LEAST_FRAMES} frames of one "
             f"shape, but there are {len(alike)}."
         )
-    return replace(shape, gain=cone_gain(alike))
+    return LightCone(cone_gain(alike), aspect)

@@ -13,7 +13,7 @@ from seaglass.core.errors import FileError, UsageError
 from seaglass.core.files import StrPath
 from seaglass.core.pixels import convert_depth
 from seaglass.enhancement.anchors import corners_of, to_chart, to_grey_card
-from seaglass.enhancement.shared import SharedCorrection, SharedRestorer
+from seaglass.enhancement.shared import SharedCorrection
 from seaglass.jobs.enhance_photo import space_of
 from seaglass.media.photo import read_photo
 from seaglass.media.stills.model import as_rgb
@@ -48,7 +48,7 @@ def anchored(shared: SharedCorrection, anchor: Anchor) -> SharedCorrection:
 
     try:
         corners = corners_of(anchor.region, width, height)
-        SharedRestorer(shared).working_size(*photo.pixels.shape[1::-1])
+        shared.check_shape(*photo.pixels.shape[1::-1])
         # The matrix acts on evenly lit colours, but the anchor's are read as they were recorded.
         light = np.ones(4)
         if shared.cone:

@@ -1,13 +1,14 @@
 """The default method: correlate areas of seabed, with either sign."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from seaglass.core.progress import Progress
 from seaglass.matching import guesses, verdict
 from seaglass.matching.decks import decks_differ, match_decks
 from seaglass.matching.follow import follow, sharpen
 from seaglass.matching.growth import Fit
-from seaglass.matching.hulls import lone_hulls
+from seaglass.matching.hulls import Hull, lone_hulls
 from seaglass.matching.pose import Prior
 from seaglass.matching.result import Finding
 from seaglass.matching.scene import Scene
@@ -19,11 +20,12 @@ def match_dense(a: Scene, b: Scene, prior: Prior | None, progress: Progress) -> 
     """Guess poses until one grows into a convincing fit, then spread that over the overlap."""
     usual = guesses.with_prior(a, b, prior) if prior else guesses.without_prior(a, b)
     fits = _convincing_fits(a, b, usual, prior, progress)
-    if not fits and prior is None and lone_hulls(a, b):
+    hulls = cache(lambda: lone_hulls(a, b))
+    if not fits and prior is None and hulls():
         # The learned descriptor is slower, but finds some wrecks seen from another heading.
         fits = _convincing_fits(a, b, (x.guess for x in turned_pairings(a, b)), prior, progress)
     if not fits:
-        return _by_lone_wreck(a, b, prior)
+        return _by_lone_wreck(hulls(), prior)
     # Likely poses come first, so a later one has to be clearly better.
     most = max(fit.proof for fit in fits)
     seed = next(fit for fit in fits if fit.proof > 0.8 * most)
@@ -32,17 +34,16 @@ def match_dense(a: Scene, b: Scene, prior: Prior | None, progress: Progress) -> 
         return verdict.MIRRORED
     if any(verdict.rivals(fit, seed) for fit in fits):
         return verdict.AMBIGUOUS
-    hulls = seed.proof < verdict.BEYOND_DOUBT and lone_hulls(a, b)
-    if hulls and decks_differ(*hulls, seed.warp.affine, seed.proof):
+    doubted = seed.proof < verdict.BEYOND_DOUBT and hulls()
+    if doubted and decks_differ(*doubted, seed.warp.affine, seed.proof):
         return "the images show wrecks of like outline, but their decks differ."
     fit = sharpen(a, b, follow(a, b, seed, progress, leaps=not placed), progress)
     sure = max(verdict.confidence(seed), verdict.confidence(fit))
     return Finding(fit.inliers.points_a, fit.inliers.points_b, fit.warp, fit.tried, sure)
 
 
-def _by_lone_wreck(a: Scene, b: Scene, prior: Prior | None) -> Finding | str:
+def _by_lone_wreck(hulls: tuple[Hull, Hull] | None, prior: Prior | None) -> Finding | str:
     """The last resort, where no seabed matches."""
-    hulls = lone_hulls(a, b)
     if prior is None:
         hint = " If both show one wreck, from different sides, give a rough pose." if hulls else ""
         return f"the images show no common ground at any angle or scale.{hint}"

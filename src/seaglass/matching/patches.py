@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from seaglass.core.arrays import Array
-from seaglass.matching.scene import Scene
+from seaglass.matching.scene import Sampled, Scene
 
 PATCH = 32  # samples a side
 _MOST_AT_ONCE = 1000  # OpenCV's maps have under 32,768 rows
@@ -46,7 +46,7 @@ def sonar_brisk() -> cv2.Feature2D:
 
 
 @dataclass(frozen=True, eq=False)
-class Despeckled:
+class Despeckled(Sampled):
     """Log amplitude, band-passed to unit local contrast: float32, and 0 where unusable."""
 
     values: Array
@@ -69,12 +69,6 @@ class Despeckled:
         power = local_mean(band * band, _CONTRAST_SAMPLES)
         values = np.clip(band / np.sqrt(power + (0.05 * power.mean() + 1e-12)), -4, 4)
         return cls(values, usable, np.divide(scene.shape, usable.shape)[::-1])
-
-    def to_pixels(self, samples: Array) -> Array:
-        return (samples + 0.5) * self.step - 0.5
-
-    def to_samples(self, pixels: Array) -> Array:
-        return (pixels + 0.5) / self.step - 0.5
 
     def keypoints(self, detector: Detector) -> Array:
         """N x 2 samples, so ordered that any first few are both strong and well spread."""

@@ -13,12 +13,9 @@ from seaglass.matching.whitening import whiten
 _KEPT_SAMPLES = 5e6  # in the views that a scene remembers
 
 
-@dataclass(frozen=True, eq=False)
-class View:
-    """A scene sampled every `step` (x, y) pixels. Its arrays are float32, and 0 where unusable."""
+class Sampled:
+    """An image that has a sample every `step` (x, y) pixels of its scene."""
 
-    relief: Array  # log amplitude, less its local mean
-    usable: Array  # 0 or 1
     step: Array
 
     def to_pixels(self, samples: Array) -> Array:
@@ -26,6 +23,15 @@ class View:
 
     def to_samples(self, pixels: Array) -> Array:
         return (pixels + 0.5) / self.step - 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class View(Sampled):
+    """A scene sampled every `step` (x, y) pixels. Its arrays are float32, and 0 where unusable."""
+
+    relief: Array  # log amplitude, less its local mean
+    usable: Array  # 0 or 1
+    step: Array
 
     @cached_property
     def texture(self) -> Array:

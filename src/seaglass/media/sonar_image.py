@@ -9,6 +9,7 @@ import numpy as np
 
 from seaglass.core.arrays import Array
 from seaglass.core.errors import UsageError
+from seaglass.core.pixels import LUMA
 from seaglass.media.stills.model import Photo
 
 # Copper, bronze and most other palettes brighten steadily. These do not, and have to be undone.
@@ -21,7 +22,7 @@ _STEADY = (
     cv2.COLORMAP_OCEAN,
     cv2.COLORMAP_PARULA,
 )
-_LUMA = np.array([[0.299, 0.587, 0.114]], np.float32)
+_LUMA = np.array([LUMA], np.float32)
 _GDAL_NODATA = 42113
 
 

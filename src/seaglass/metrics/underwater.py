@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from seaglass.core.arrays import Array
+from seaglass.core.pixels import LUMA
 
 BLOCK_PX = 10
 _TRIMMED_SHARE = 0.1
-_LUMA = (0.299, 0.587, 0.114)
 
 
 def uiqm(rgb: Array) -> float:
@@ -28,7 +28,7 @@ def colourfulness(rgb: Array) -> float:
 def sharpness(rgb: Array) -> float:
     """UISM: per channel, the mean over blocks of 2 ln(max / min) of Sobel magnitude times value."""
     total = 0.0
-    for weight, channel in zip(_LUMA, cv2.split(rgb), strict=True):
+    for weight, channel in zip(LUMA, cv2.split(rgb), strict=True):
         slope = np.hypot(*(cv2.Sobel(channel, cv2.CV_32F, *order) for order in ((1, 0), (0, 1))))
         low, high = _block_extremes(slope * channel)
         total += weight * 2 * np.log(high[low > 0] / low[low > 0]).sum() / low.size

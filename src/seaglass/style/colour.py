@@ -3,8 +3,9 @@
 import numpy as np
 
 from seaglass.core.arrays import Array
+from seaglass.core.pixels import LUMA
 
-_Y = np.array([[0.299], [0.587], [0.114]], np.float32)
+_Y = np.array(LUMA, np.float32)[:, None]
 
 
 def luminance(colours: Array) -> Array:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from pathlib import PurePosixPath
 
 from seaglass.core.errors import UsageError
@@ -29,18 +28,3 @@ def _shortened(part: str) -> str:
         return part
     suffix = PurePosixPath(part).suffix[:8]
     return part.encode()[: _MAX_PART_BYTES - len(suffix.encode())].decode(errors="ignore") + suffix
-
-
-class DistinctNames:
-    """Hands out names that stay apart even on a disk that ignores letter case."""
-
-    def __init__(self) -> None:
-        self._taken: set[str] = set()
-
-    def take(self, wanted: PurePosixPath) -> PurePosixPath:
-        name, copy = wanted, 1
-        while (folded := unicodedata.normalize("NFC", str(name)).casefold()) in self._taken:
-            copy += 1
-            name = wanted.with_name(f"{wanted.stem}-{copy}{wanted.suffix}")
-        self._taken.add(folded)
-        return name

@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -52,12 +52,12 @@ class _Outbox(io.RawIOBase):
         return b"".join(parts)
 
 
-def zipped(files: Iterable[tuple[PurePosixPath, Path]]) -> Iterator[bytes]:
+def zipped(files: Iterable[tuple[str, Path]]) -> Iterator[bytes]:
     """A ZIP archive in pieces, so that it starts at once and takes no room on the disk."""
     outbox = _Outbox()
     with zipfile.ZipFile(outbox, "w") as archive:
         for name, path in files:
-            entry = zipfile.ZipInfo.from_file(path, str(name))
+            entry = zipfile.ZipInfo.from_file(path, name)
             with path.open("rb") as source, archive.open(entry, "w") as target:
                 while data := source.read(_READ_BYTES):
                     target.write(data)

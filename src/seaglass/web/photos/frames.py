@@ -17,7 +17,7 @@ from seaglass.enhancement.enhancer import Enhancer
 from seaglass.enhancement.kernel import apply_correction
 from seaglass.enhancement.video import VideoEnhancer
 from seaglass.enhancement.video_hdr import VideoSpace, is_like_srgb
-from seaglass.enhancement.yuv import YuvFormat
+from seaglass.jobs.enhance_video import yuv_format
 from seaglass.media.video.frames import Layout, display_matrix, planes_of
 from seaglass.media.video.reader import VideoReader
 from seaglass.web.outgoing import as_jpeg, reduced
@@ -38,9 +38,7 @@ class FramePreview(Preview):
         frame = _frame_at(path, min(at_s, seconds))
         layout, self._turn = Layout(frame), display_matrix(frame)
         self._planes = planes_of(layout.conform(frame))
-        self._yuv = yuv = YuvFormat(
-            layout.bits, layout.full_range, layout.matrix, layout.transfer, layout.primaries
-        )
+        self._yuv = yuv = yuv_format(layout)
         height, width = self._upright(self._planes[0]).shape
         self.facts = {"width": width, "height": height, "seconds": seconds}
 

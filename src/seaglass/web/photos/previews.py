@@ -17,6 +17,7 @@ from seaglass.enhancement.kernel import apply_correction
 from seaglass.enhancement.restorer import PixelRestorer
 from seaglass.jobs.enhance_photo import space_of
 from seaglass.media.photo import Photo
+from seaglass.media.stills.model import as_rgb
 from seaglass.web.outgoing import THUMBNAIL_PIXELS, as_jpeg, reduced
 
 PREVIEW_PIXELS = 1920 * 1080
@@ -64,11 +65,11 @@ class PhotoPreview(Preview):
         if alpha is not None:
             alpha = convert_depth(reduced(alpha[..., None], PREVIEW_PIXELS), np.uint8)
         self._small = replace(photo, pixels=reduced(photo.pixels, PREVIEW_PIXELS), alpha=alpha)
-        self.before = _as_rgb(self._small.pixels)
+        self.before = as_rgb(self._small.pixels)
 
     def _look(self, enhancer: Enhancer) -> AtStrength:
         photo, before = self._whole(), self.before
-        rgb, space = _as_rgb(photo.pixels), space_of(photo)
+        rgb, space = as_rgb(photo.pixels), space_of(photo)
         size = rgb.shape[1], rgb.shape[0]
         if (
             isinstance(enhancer.restorer, PixelRestorer)
@@ -84,12 +85,8 @@ class PhotoPreview(Preview):
     def _encode(self, rgb: Array, most_pixels: float = np.inf) -> bytes:
         small, shown = self._small, convert_depth(rgb, np.uint8)
         if small.alpha is not None:
-            shown = cv2.multiply(shown, _as_rgb(small.alpha), scale=1 / 255)
+            shown = cv2.multiply(shown, as_rgb(small.alpha), scale=1 / 255)
         shown = reduced(shown, most_pixels)
         if small.pixels.shape[2] == 1:
             shown = cv2.cvtColor(shown, cv2.COLOR_RGB2GRAY)
         return as_jpeg(small.upright(shown), small.metadata.icc)
-
-
-def _as_rgb(pixels: Array) -> Array:
-    return pixels.repeat(3, axis=2) if pixels.shape[2] == 1 else pixels

@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 
 from seaglass.core.errors import FileError
+from seaglass.core.names import DistinctNames
 from seaglass.enhancement.enhancer import MAX_STRENGTH, EnhanceOptions
 from seaglass.enhancement.methods import METHODS
 from seaglass.media.photo import FORMATS, read_photo
@@ -19,7 +20,6 @@ from seaglass.media.video.formats import VIDEO_SUFFIXES, is_video
 from seaglass.web import incoming
 from seaglass.web.incoming import Upload
 from seaglass.web.messages import plain
-from seaglass.web.names import DistinctNames
 from seaglass.web.outgoing import zipped
 from seaglass.web.photos.frames import FramePreview
 from seaglass.web.photos.previews import PhotoPreview, Preview
@@ -165,7 +165,7 @@ class PhotosView(View):
         """Every finished result, in the folders that it was dropped in."""
         names = DistinctNames()
         files = [
-            (names.take(entry.upload.name.with_name(result.name)), result)
+            (names.take(str(entry.upload.name.with_name(result.name))), result)
             for entry in self._entries.values()
             if (result := entry.result)
         ]
