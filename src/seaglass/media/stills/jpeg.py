@@ -4,6 +4,7 @@ import io
 import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import cast
 
 import numpy as np
@@ -37,9 +38,7 @@ _LOST_DATA = re.compile(r"premature end|bad Huffman|instead of RST|\d{3,} extran
 
 
 def decode(content: bytes) -> Photo:
-    height, width, *_ = simplejpeg.decode_jpeg_header(content, strict=False)
-    check_size(width, height)
-    header = JpegImagePlugin.JpegImageFile(io.BytesIO(content))
+    header = _header(content)
     icc = header.info.get("icc_profile")
     if header.mode == "CMYK":
         from seaglass.media.stills.profiles import cmyk_to_rgb
@@ -61,6 +60,17 @@ def decode(content: bytes) -> Photo:
     )
     subsampling = {1: "422", 2: "420"}.get(JpegImagePlugin.get_sampling(header), "444")
     return Photo.from_channels(pixels, metadata, subsampling)
+
+
+def _header(content: bytes) -> JpegImagePlugin.JpegImageFile:
+    """The size is checked before Pillow can warn of it, except where only Pillow can read it."""
+    height = width = 0
+    with suppress(ValueError):  # as with an unusual chroma sampling
+        height, width, *_ = simplejpeg.decode_jpeg_header(content, strict=False)
+    check_size(width, height)
+    header = JpegImagePlugin.JpegImageFile(io.BytesIO(content))
+    check_size(*header.size)
+    return header
 
 
 def _decode_strictly(content: bytes, header: JpegImagePlugin.JpegImageFile) -> Array:
